@@ -1,0 +1,1 @@
+"""Model reviews that a committee can act on."""

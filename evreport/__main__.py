@@ -1,0 +1,5 @@
+import sys
+
+from evreport.cli import main
+
+sys.exit(main())

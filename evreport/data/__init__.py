@@ -1,0 +1,1 @@
+"""Files, frames and databases in; checked columns and tallies out."""

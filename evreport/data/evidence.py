@@ -1,0 +1,80 @@
+"""What the rest of evreport knows of the data: tallies, and an account of every row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from evreport.metrics.pairing import Pairing
+from evreport.metrics.tally import Tally
+from evreport.metrics.threshold_table import Scale
+
+OUTSIDE_PERIOD = "outside the period"
+"""The one reason for leaving a row out that says nothing against the data."""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    rows: int
+    places: tuple[str, ...] = ()
+    """The first few, such as "line 18"; none where an engine counted them."""
+
+
+@dataclass(frozen=True)
+class Account:
+    """Rows read always equal rows evaluated plus rows left out."""
+
+    evaluated: int
+    left_out: Mapping[str, LeftOut]
+    """By reason, such as "missing score"."""
+    notes: tuple[str, ...] = ()
+    """Sentences on anything else a validator should know, such as outcomes that matched no row."""
+
+    @property
+    def read(self) -> int:
+        return self.evaluated + sum(each.rows for each in self.left_out.values())
+
+
+@dataclass(frozen=True)
+class Origin:
+    name: str
+    """A file's name without its folders, a table, or a kind of frame. Never a secret."""
+    sha256: str | None
+    """Of a file's bytes or a frame's used columns; None where the rows stayed in an engine."""
+
+
+@dataclass(frozen=True)
+class ScoreColumn:
+    name: str
+    scale: Scale
+    threshold: float
+    """Today's, on the user's scale; with `percent`, as a probability."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """A segment or a period."""
+
+    column: str
+    value: str
+    """The segment as typed, or the period's label."""
+    tallies: tuple[Tally, ...]
+    """One for each model. Groups whose rows all have weight 0 are not listed."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    origins: tuple[Origin, ...]
+    """The source, then that of the outcomes if there is one."""
+    account: Account
+    positive: str
+    negative: str
+    models: tuple[ScoreColumn, ...]
+    tallies: tuple[Tally, ...]
+    pairings: tuple[Pairing, ...] = ()
+    """The champion with each other model."""
+    segments: tuple[Group, ...] = ()
+    """In the order of the `by` columns, then of their values."""
+    periods: tuple[Group, ...] = ()
+    """Earliest first."""
+    first_day: date | None = None
+    last_day: date | None = None

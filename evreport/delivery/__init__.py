@@ -1,0 +1,1 @@
+"""Scheduled runs: periods, archive, ledger and mail."""

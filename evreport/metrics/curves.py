@@ -1,0 +1,50 @@
+"""The points of the ROC, cost, precision-recall, gain, lift and value curves."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evreport.metrics.tally import Floats, Tally
+from evreport.metrics.value import CostBenefit, gains, total_values
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One point a threshold, from infinity (flag nobody) down. Undefined is NaN."""
+
+    threshold: Floats
+    recall: Floats
+    false_positive_rate: Floats
+    precision: Floats
+    share_flagged: Floats
+    lift: Floats
+    cost: Floats
+    """What errors cost per case, against a model that makes none."""
+    value: Floats
+    """The value per case."""
+
+
+def curves(tally: Tally, matrix: CostBenefit, entries: Any = None) -> Curves:
+    """At the chosen entries, or at all of them."""
+    entries = np.arange(len(tally)) if entries is None else entries
+    points = tally.take(entries)
+    flagged = points.tp + points.fp
+    caught, false_alarms = gains(points, matrix)
+    all_caught = gains(tally.take([-1]), matrix).positives
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return Curves(
+            threshold=points.thresholds,
+            recall=points.tp / tally.positives,
+            false_positive_rate=points.fp / tally.negatives,
+            precision=points.tp / flagged,
+            share_flagged=flagged / tally.total,
+            lift=points.tp / flagged / (tally.positives / tally.total),
+            cost=(all_caught - caught - false_alarms) / tally.total,
+            value=total_values(tally, matrix, entries) / tally.total,
+        )
+
+
+def outline(tally: Tally, matrix: CostBenefit, *marked: int) -> Curves:
+    """A few hundred points that draw like all of them, with the marked entries among them."""
+    return curves(tally, matrix, np.union1d(tally.outline_entries(100), np.array(marked, np.intp)))

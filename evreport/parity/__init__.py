@@ -1,0 +1,1 @@
+"""Compares evreport with what R gives, and explains each difference."""

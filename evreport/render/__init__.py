@@ -1,0 +1,1 @@
+"""Results in; charts, pages, JSON, workbooks and terminal text out. Computes no statistic."""

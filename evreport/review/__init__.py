@@ -1,0 +1,1 @@
+"""Settings and data in; one frozen review, with its findings and verdict, out."""

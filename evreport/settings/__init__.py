@@ -1,0 +1,80 @@
+"""What the user asked for, checked. One model serves Python arguments, command-line options and review.toml."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from evreport.errors import InputError, suggestion
+from evreport.periods import Every
+from evreport.settings.base import Section
+from evreport.settings.data import DataSettings
+from evreport.settings.decision import DecisionSettings
+from evreport.settings.delivery import EmailSettings, ScheduleSettings
+from evreport.settings.parity import ParitySettings
+from evreport.settings.report import Limits, ReportSettings
+
+OPTION_SECTIONS: dict[str, type[Section]] = {
+    "data": DataSettings,
+    "decision": DecisionSettings,
+    "report": ReportSettings,
+    "parity": ParitySettings,
+}
+"""The tables whose keys are also keyword arguments and command-line options."""
+
+
+class Settings(Section):
+    title: str | None = Field(None, max_length=500, description="title of the review")
+    data: DataSettings = Field(default_factory=DataSettings)
+    decision: DecisionSettings = Field(default_factory=DecisionSettings)
+    limits: Limits = Field(default_factory=Limits)
+    report: ReportSettings = Field(default_factory=ReportSettings)
+    parity: ParitySettings = Field(default_factory=ParitySettings)
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    email: EmailSettings | None = None
+
+    @property
+    def every(self) -> Every:
+        return self.data.every or self.schedule.every
+
+    def with_options(self, options: Mapping[str, Any]) -> "Settings":
+        """These settings with some replaced, each named without its table. None leaves a setting as it is."""
+        homes = {name: table for table, section in OPTION_SECTIONS.items() for name in section.model_fields}
+        values: dict[str, Any] = _given(self)
+        for name, value in options.items():
+            if name not in homes and name not in Settings.model_fields:
+                raise InputError(f"{name!r} is not an option.{suggestion(name, [*homes, *Settings.model_fields])}")
+            if value is None:
+                continue
+            if name in homes:
+                values[homes[name]] = {**_given(values.get(homes[name], {})), name: value}
+            else:
+                values[name] = value
+        return Settings.checked(values)
+
+
+def _given(section: Any) -> dict[str, Any]:
+    if isinstance(section, Section):
+        return {name: getattr(section, name) for name in section.model_fields_set}
+    return dict(section)
+
+
+def load_settings(file: Path) -> Settings:
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. `evreport init SOURCE` writes one.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{file} is not valid TOML: {error}. Correct that line.") from None
+    return Settings.checked(values, file)
+
+
+def settings_for(source: Any, options: Mapping[str, Any]) -> Settings:
+    """The settings for a source and options. A source that ends in .toml is a settings file, which options override."""
+    if isinstance(source, str | Path) and str(source).lower().endswith(".toml"):
+        return load_settings(Path(source)).with_options(options)
+    return Settings().with_options({"source": source, **options})

@@ -1,0 +1,57 @@
+"""[data]: where the rows are, and what their columns mean."""
+
+import datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from evreport.periods import Every
+from evreport.settings.base import Names, Section, Source
+
+MOST_MODELS = 50
+
+
+class DataSettings(Section):
+    source: Source = Field(None, description="a file, a pattern, a database URL, or - for standard input")
+    score: Names = Field((), description="column of scores; repeat it for several models, champion first")
+    truth: str | None = Field(None, description="column of true outcomes")
+    positive: Any = Field(None, description="the outcome that high scores predict")
+    negative: Any = Field(None, description="the other outcome; with both named, other rows are left out and counted")
+    percent: bool = Field(False, description="scores run from 0 to 100")
+    lower_is_positive: bool = Field(False, description="low scores predict the positive outcome, as scorecards do")
+    weight: str | None = Field(None, description="column of weights")
+    weight_kind: Literal["sampling", "counts"] = Field(
+        "sampling", description="whether a weight scales one sampled case (the default) or counts identical cases"
+    )
+    by: Names = Field((), description="column of segments; repeat it for several")
+    date: str | None = Field(None, description="column of dates")
+    every: Every | None = Field(None, description="length of a period (default: month)")
+    since: datetime.date | None = Field(None, description="first day to review, as 2026-01-31")
+    until: datetime.date | None = Field(None, description="last day to review")
+    baseline: Source = Field(None, description="data, or an earlier review's JSON, to compare with")
+    outcomes: Source = Field(None, description="a second source that holds the outcomes")
+    key: Names = Field((), description="column that matches rows with their outcomes; repeat it for a compound key")
+    encoding: str | None = Field(None, description="text encoding, such as cp1252")
+    decimal: Literal[".", ","] | None = Field(None, description="decimal mark")
+    date_format: str | None = Field(None, description="how dates are written, such as %d/%m/%Y")
+    sheet: str | None = Field(None, description="sheet of a workbook")
+    table: str | None = Field(None, description="table of a database, or object of an RData file")
+    query: str | None = Field(None, description="SQL query that selects the rows")
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if len(self.score) > MOST_MODELS:
+            raise ValueError(f"{len(self.score)} score columns are named. Review at most {MOST_MODELS} at a time.")
+        for name, columns in (("score", self.score), ("by", self.by), ("key", self.key)):
+            if repeated := [column for column in columns if columns.count(column) > 1]:
+                raise ValueError(f"{name} names {repeated[0]!r} twice. Name each column once.")
+        if (self.outcomes is None) != (not self.key):
+            raise ValueError("--outcomes and --key go together: name the second source and the column to match on.")
+        for name in ("every", "since", "until"):
+            if getattr(self, name) and not self.date:
+                raise ValueError(f"--{name} needs a column of dates. Name it with --date.")
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"--since {self.since} is after --until {self.until}. Swap them.")
+        if self.table and self.query:
+            raise ValueError("--table and --query both choose the rows. Give one of them.")
+        return self

@@ -1,0 +1,1 @@
+"""Runs R in a child process and returns plain Python values."""
