@@ -3,7 +3,7 @@
 import datetime
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from evreport.periods import Every
 from evreport.settings.base import Names, Section, Source
@@ -19,6 +19,7 @@ class DataSettings(Section):
     negative: Any = Field(None, description="the other outcome; with both named, other rows are left out and counted")
     percent: bool = Field(False, description="scores run from 0 to 100")
     lower_is_positive: bool = Field(False, description="low scores predict the positive outcome, as scorecards do")
+    ranking_only: bool = Field(False, description="scores are not probabilities, even if they lie within 0 to 1")
     weight: str | None = Field(None, description="column of weights")
     weight_kind: Literal["sampling", "counts"] = Field(
         "sampling", description="whether a weight scales one sampled case (the default) or counts identical cases"
@@ -31,12 +32,27 @@ class DataSettings(Section):
     baseline: Source = Field(None, description="data, or an earlier review's JSON, to compare with")
     outcomes: Source = Field(None, description="a second source that holds the outcomes")
     key: Names = Field((), description="column that matches rows with their outcomes; repeat it for a compound key")
+    outcomes_table: str | None = Field(None, description="sheet, table or R object that holds the outcomes")
     encoding: str | None = Field(None, description="text encoding, such as cp1252")
     decimal: Literal[".", ","] | None = Field(None, description="decimal mark")
     date_format: str | None = Field(None, description="how dates are written, such as %d/%m/%Y")
     sheet: str | None = Field(None, description="sheet of a workbook")
     table: str | None = Field(None, description="table of a database, or object of an RData file")
     query: str | None = Field(None, description="SQL query that selects the rows")
+    exact_scores: int = Field(
+        2_000_000,
+        ge=100,
+        description="distinct scores kept exactly from an engine or a very large file (default: 2000000)",
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str | None) -> str | None:
+        try:
+            "".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not a text encoding. Name one such as utf-8 or cp1252.") from None
+        return encoding
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -52,6 +68,8 @@ class DataSettings(Section):
                 raise ValueError(f"--{name} needs a column of dates. Name it with --date.")
         if self.since and self.until and self.since > self.until:
             raise ValueError(f"--since {self.since} is after --until {self.until}. Swap them.")
+        if self.percent and self.ranking_only:
+            raise ValueError("--percent makes scores probabilities, and --ranking-only denies it. Give one of them.")
         if self.table and self.query:
             raise ValueError("--table and --query both choose the rows. Give one of them.")
         return self

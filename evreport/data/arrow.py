@@ -1,0 +1,71 @@
+"""Between Arrow and NumPy by their buffers: pyarrow's own conversions import pandas, which takes 0.3 s."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evreport.data.coded import Coded
+from evreport.metrics.tally import Flags
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+
+
+def _bits(buffer: pa.Buffer, array: pa.Array) -> Flags:
+    return np.unpackbits(np.frombuffer(buffer, np.uint8), count=array.offset + len(array), bitorder="little")[
+        array.offset :
+    ].view(bool)
+
+
+def to_numpy(array: pa.Array, missing: Any = 0) -> NDArray[Any]:
+    """Numbers and booleans, or the integers behind dates. Without nulls, numbers are not copied."""
+    if pa.types.is_boolean(array.type):
+        values = _bits(array.buffers()[1] or b"", array)
+    else:
+        letter = "f" if pa.types.is_floating(array.type) else "u" if pa.types.is_unsigned_integer(array.type) else "i"
+        kind = np.dtype(f"{letter}{array.type.byte_width}")
+        values = np.frombuffer(array.buffers()[1] or b"", kind, len(array) + array.offset)[array.offset :]
+    if array.null_count:
+        return np.where(_bits(array.buffers()[0], array), values, values.dtype.type(missing))
+    return values
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    packed = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(packed)])
+
+
+def from_texts(texts: Iterable[str]) -> pa.Array:
+    cells = [text.encode(errors="backslashreplace") for text in texts]
+    ends = np.cumsum([0, *map(len, cells)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(cells))]
+    return pa.Array.from_buffers(pa.large_string(), len(cells), buffers).cast(pa.string())
+
+
+def without(texts: pa.Array, blank: Flags) -> pa.Array:
+    """The texts, with nulls where `blank`."""
+    return pc.if_else(from_numpy(blank), pa.nulls(len(texts), texts.type), texts) if blank.any() else texts
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    return to_numpy(pc.match_substring_regex(texts, pattern))
+
+
+def encode(array: pa.Array) -> tuple[NDArray[Any], pa.Array]:
+    """Each row's place among the distinct values, and those values. Nulls have the place after the last."""
+    if pa.types.is_null(array.type) or pa.types.is_string_view(array.type):
+        array = array.cast(pa.string())
+    encoded = array.dictionary_encode()
+    return to_numpy(encoded.indices.cast(pa.int32()), len(encoded.dictionary)), encoded.dictionary
+
+
+def to_coded(array: pa.Array) -> Coded:
+    codes, values = encode(array)
+    if pa.types.is_temporal(values.type) or pa.types.is_float32(values.type):
+        values = values.cast(pa.string())
+    return Coded(codes, values.to_pylist() + [None] * bool(array.null_count))
