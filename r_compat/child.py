@@ -51,8 +51,8 @@ def _listen(requests: BinaryIO, waiting: "queue.SimpleQueue[Any]") -> None:
         os._exit(0)
 
 
-def _print(text: str) -> None:
-    os.write(2, text.encode(errors="replace"))
+def _print(s: str) -> None:
+    os.write(2, s.encode(errors="replace"))
 
 
 def main() -> None:
@@ -65,7 +65,7 @@ def main() -> None:
     from rpy2.rinterface_lib import callbacks, embedded
 
     callbacks.consolewrite_print = callbacks.consolewrite_warnerror = _print
-    embedded.set_initoptions(("R", "--quiet", "--no-save", "--no-restore"))
+    embedded.set_initoptions(("R", "--quiet", "--no-save", "--no-restore"))  # type: ignore[arg-type]
     r.initr(interactive=False)
     driver = r.baseenv["new.env"](parent=r.baseenv)
     r.baseenv["sys.source"](str(Path(__file__).with_name("driver.R")), envir=driver)

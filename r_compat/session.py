@@ -11,7 +11,7 @@ import threading
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self, cast
 
 from r_compat.installation import INSTALL_RPY2, RError, find_home, has_rpy2, search_path
 from r_compat.values import Value, from_r, to_r
@@ -96,8 +96,7 @@ class Session:
         return Reply(value, output, tuple(warnings))
 
     def _round_trip(self, request: tuple[Value, ...], seconds: float) -> Value:
-        requests, replies = self._process.stdin, self._process.stdout
-        assert requests and replies
+        requests, replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         late = threading.Event()
 
         def give_up() -> None:
