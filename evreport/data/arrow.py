@@ -1,6 +1,6 @@
 """Between Arrow and NumPy by their buffers: pyarrow's own conversions import pandas, which takes 0.3 s."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -69,3 +69,20 @@ def to_coded(array: pa.Array) -> Coded:
     if pa.types.is_temporal(values.type) or pa.types.is_float32(values.type):
         values = values.cast(pa.string())
     return Coded(codes, values.to_pylist() + [None] * bool(array.null_count))
+
+
+def feed(update: Callable[[Any], None], array: pa.Array) -> None:
+    """Give a digest the array's values and nothing else: its buffers may hold other rows, and anything under a null."""
+    if array.null_count:
+        update(to_numpy(array.is_valid()))
+        array = array.drop_null()
+    if pa.types.is_dictionary(array.type):
+        feed(update, array.dictionary)
+        feed(update, array.indices)
+    elif is_text(array.type) or pa.types.is_decimal(array.type):
+        array = array.cast(pa.large_string())
+        ends = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, array.offset * 8)
+        update(np.diff(ends).astype(np.uint16))
+        update(memoryview(array.buffers()[2] or b"")[ends[0] : ends[-1]])
+    elif pa.types.is_primitive(array.type) and len(array):
+        update(to_numpy(array))

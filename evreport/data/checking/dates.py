@@ -1,0 +1,207 @@
+"""Columns of dates and times, as days since 1970."""
+
+import math
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import partial
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evreport.data.arrow import encode, from_numpy, is_text, to_numpy, without
+from evreport.data.checking.readings import Cell, Readings, Unreadable, read_distinct
+from evreport.data.sources.batch import EPOCH, Place
+from evreport.data.wording import MISSING, quoted
+from evreport.errors import InputError
+
+NO_DAY = np.iinfo(np.int32).min
+EARLIEST, LATEST = date(1900, 1, 1), date(2199, 12, 31)
+_ORDERS = ("ymd", "dmy", "mdy")
+_COUNTS = {
+    "excel": date(1899, 12, 30),
+    "sas": date(1960, 1, 1),
+    "r": EPOCH,
+}
+"""Programs that count days, each with its day 0."""
+_MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio januari janeiro",
+    "february februar février febrero febbraio februari fevereiro",
+    "march märz mrz mars marzo maart mrt março",
+    "april avril abril aprile",
+    "may mai mayo maggio mei maio",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+)
+_CLOCK = r"(?:,?\s+(?:at\s+)?|T|:)(\d{1,2}):(\d\d)(?::\d\d(?:[.,]\d+)?)?\s*([AaPp]\.?[Mm]\.?)?"
+_TIME = re.compile(rf"{_CLOCK}\s*(Z|UTC|GMT)?\s*(?:([-+])(\d\d):?(\d\d)?)?$")
+_WEEKDAY = re.compile(
+    r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b[.,]*\s*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:de|of)\b"
+)
+
+
+def day_number(day: date) -> int:
+    return (day - EPOCH).days
+
+
+def day_of(number: int) -> date:
+    return EPOCH + timedelta(days=int(number))
+
+
+def time_zone(name: str) -> tzinfo:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InputError(f"The time zone {quoted(name)} is not known. Write it like Europe/Berlin.") from None
+
+
+def midnight(day: date, zone: tzinfo) -> datetime:
+    """The instant, in UTC, at which the day begins."""
+    return datetime.combine(day, time(), zone).astimezone(UTC)
+
+
+class DateColumn:
+    """Missing values are NO_DAY. A time with an offset is moved to `zone`; one without is taken as it stands."""
+
+    def __init__(self, name: str, date_format: str | None, zone: tzinfo) -> None:
+        self.name = name
+        self._format, self._zone = date_format, zone
+        self._readings = Readings([date_format] if date_format else _ORDERS)
+
+    def add(self, cells: pa.Array, place: Place) -> None:
+        if pa.types.is_dictionary(cells.type):
+            cells = cells.dictionary_decode()
+        if pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type):
+            try:
+                self._readings.add(self._days(cells))
+            except Unreadable as failure:
+                text = cells[failure.row :][:1].cast(pa.string())[0].as_py()
+                raise self._refusal(Cell(place(failure.row), text)) from None
+            return
+        if pa.types.is_floating(cells.type):
+            cells = without(cells, np.isnan(to_numpy(cells)))
+        if pa.types.is_nested(cells.type) or not (is_text(cells.type) or pa.types.is_primitive(cells.type)):
+            raise InputError(f"{quoted(self.name)} holds values of type {cells.type}, not dates. Name another column.")
+        self._readings.read(cells.cast(pa.string()), place, self._read, self._refusal)
+
+    def _days(self, cells: pa.Array) -> NDArray[Any]:
+        per_day = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[getattr(cells.type, "unit", "ms")] * 86400
+        ticks = to_numpy(cells)
+        days = ticks if pa.types.is_date32(cells.type) else ticks // per_day
+        if (far := (days < day_number(EARLIEST)) | (days > day_number(LATEST))).any():
+            raise Unreadable(int(far.argmax()))
+        given = to_numpy(cells.is_valid()) if cells.null_count else slice(None)
+        if getattr(cells.type, "tz", None) and self._zone is not UTC and cells.null_count < len(cells):
+            first, last = int(days[given].min()) - 1, int(days[given].max()) + 1
+            starts = [int(midnight(day_of(day), self._zone).timestamp()) for day in range(first, last + 1)]
+            days = first - 1 + np.searchsorted(starts, ticks // (per_day // 86400), side="right")
+        return (np.where(given, days, NO_DAY) if cells.null_count else days).astype(np.int32, copy=False)  # type: ignore[call-overload]
+
+    def _read(self, texts: pa.Array, way: str) -> NDArray[Any]:
+        if way == "ymd":
+            filled = without(texts, to_numpy(pc.binary_length(texts)) == 0)
+            for kind in (pa.date32(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+                with suppress(pa.ArrowInvalid):
+                    filled[:64].cast(kind)
+                    return self._days(filled.cast(kind))
+        codes, distinct = encode(texts)
+        if way in _ORDERS and len(distinct) > 5000:
+            # Without their times, few dates are left to read.
+            texts = pc.replace_substring_regex(distinct, rf"{_CLOCK}\s*$", "").take(
+                from_numpy(codes.clip(0, len(distinct) - 1))
+            )
+            texts = without(texts, codes == len(distinct))
+        return read_distinct(texts, partial(self._parse, way=way), NO_DAY, np.int32)
+
+    def _parse(self, written: str, way: str) -> int:
+        text = written.strip().removeprefix("'")
+        if text.lower() in MISSING:
+            return NO_DAY
+        clock = _TIME.search(text)
+        plain = text[: clock.start()] if clock else text
+        if way in _ORDERS:
+            day = _calendar_day(plain, way)
+        elif way.lower() in _COUNTS:
+            day = _COUNTS[way.lower()] + timedelta(days=math.floor(float(text.replace(",", "."))))
+        elif way.lower() == "unix":
+            day = datetime.fromtimestamp(float(text), self._zone).date()
+        else:
+            has_clock = re.search("%[HIXcT]", way)
+            moment = datetime.strptime(text if has_clock else plain, way)
+            day = (moment.astimezone(self._zone) if moment.tzinfo else moment).date()
+            clock = None if moment.tzinfo else clock
+        if clock and (clock[4] or clock[5]):
+            hour = int(clock[1]) % 12 + 12 * (clock[3][0] in "Pp") if clock[3] else int(clock[1])
+            offset = (int(clock[6] or 0) * 60 + int(clock[7] or 0)) * (-1 if clock[5] == "-" else 1)
+            moment = midnight(day, UTC) + timedelta(hours=hour, minutes=int(clock[2]) - offset)
+            day = moment.astimezone(self._zone).date()
+        if not EARLIEST <= day <= LATEST:
+            raise ValueError
+        return day_number(day)
+
+    def _refusal(self, cell: Cell) -> InputError:
+        holds = f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}"
+        if self._format:
+            return InputError(f"{holds}, which is not a date in the --date-format {self._format}. Correct one of them.")
+        other = self._readings.ruled_out_by
+        for order in _ORDERS if other else ():
+            with suppress(ValueError, OverflowError):
+                self._parse(cell.text, order)
+                return InputError(
+                    f"{holds}, whose order differs from that of {quoted(other and other.text)} at "
+                    f"{other and other.place}. Write all the dates in one way."
+                )
+        if re.fullmatch(r"\s*\d{1,10}([.,]\d*)?\s*", cell.text):
+            return InputError(
+                f"{holds}, a number. Say how it counts time with --date-format {', '.join(_COUNTS)} or unix."
+            )
+        return InputError(
+            f"{holds}, which is not a date from {EARLIEST.year} to {LATEST.year}. "
+            "Correct it, leave the cell empty, or say how dates are written with --date-format."
+        )
+
+    def take(self) -> NDArray[Any]:
+        if cell := self._readings.doubt:
+            raise InputError(
+                f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}, and no date there settles the order of "
+                f"day, month and year. Name it with {' or '.join(self._formats_of(cell.text))}."
+            )
+        return self._readings.take()
+
+    def _formats_of(self, text: str) -> list[str]:
+        _, gap, _, other_gap, last, *_ = re.split(r"(\D+)", text.strip())
+        year = "%Y" if len(last) == 4 else "%y"
+        codes = [[{"d": "%d", "m": "%m", "y": year}[part] for part in order] for order in self._readings.parts]
+        return [f"--date-format '{one}{gap}{two}{other_gap}{three}'" for one, two, three in codes]
+
+
+def _calendar_day(text: str, order: str) -> date:
+    """Raises ValueError unless the text is a day, or a month, written in this order."""
+    if order == "ymd" and re.fullmatch(r"(19|20|21)\d{4}(\d\d)?", text):
+        return date(int(text[:4]), int(text[4:6]), int(text[6:] or 1))
+    parts = re.findall(r"\d+|[^\W\d_年月日]+", _WEEKDAY.sub("", text.lower()))
+    if words := [part for part in parts if not part.isdigit()]:
+        months = [number for number, names in enumerate(_MONTH_NAMES, 1) if f" {words[0]}" in f" {names}"]
+        (month,) = months if len(words) == 1 and len(words[0]) > 2 else ()
+        numbers = [part for part in parts if part.isdigit()]
+        if len(numbers) == 1 and len(numbers[0]) == 4:
+            numbers.append("1")
+        day, year = numbers[::-1] if numbers and len(numbers[0]) == 4 else numbers
+    else:
+        if len(parts) == 2 and 4 in map(len, parts):
+            parts.insert(order.index("d"), "1")
+        fields = dict(zip(order, parts, strict=True))
+        year, month, day = fields["y"], int(fields["m"]), fields["d"]
+    if len(year) not in (2, 4) or len(day) > 2:
+        raise ValueError
+    # Two-digit years turn at 1969, as in C's strptime.
+    return date(int(year) + (0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000), month, int(day))

@@ -1,0 +1,59 @@
+"""What scores, weights and amounts may be and what a row adds to a tally, for rows in memory and in an engine alike."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from evreport.data.arrays import LARGEST_AMOUNT
+from evreport.data.checking.account import MISSING_AMOUNT, MISSING_SCORE, MISSING_WEIGHT
+from evreport.metrics.terms import row_terms
+from evreport.settings import Settings
+
+LARGEST_SCORE = 1e300
+
+
+@dataclass(frozen=True)
+class Rule:
+    column: str
+    if_missing: str
+    low: float
+    high: float
+    otherwise: str
+    """Ends the sentence "The column holds this value, …"."""
+
+
+def number_rules(settings: Settings, present: Collection[str]) -> Iterator[Rule]:
+    data = settings.data
+    for name in (name for name in data.score if name in present):
+        yield Rule(
+            name, MISSING_SCORE, -LARGEST_SCORE, LARGEST_SCORE, "but a score must be a finite number. Correct it."
+        )
+        if data.percent:
+            yield Rule(name, MISSING_SCORE, 0, 100, "but percentages run from 0 to 100. Correct it, or drop --percent.")
+    if data.weight:
+        rule = f"but a weight cannot be negative, or over {LARGEST_AMOUNT:g}. Correct it."
+        yield Rule(data.weight, MISSING_WEIGHT, 0, LARGEST_AMOUNT, rule)
+    for name in settings.decision.amount_columns:
+        rule = f"but an amount must be finite, and within {LARGEST_AMOUNT:g} of 0. Correct it."
+        yield Rule(name, MISSING_AMOUNT, -LARGEST_AMOUNT, LARGEST_AMOUNT, rule)
+
+
+def terms_of(settings: Settings, columns: Mapping[str, Any], by_class: Callable[[Any, Any], Any]) -> dict[str, Any]:
+    """`columns` are doubles. `by_class` picks its first argument for a positive row and its second for a negative."""
+    flagged = passed = None
+    if settings.decision.amount_columns:
+        worth = {
+            cell: columns[amount.column] * amount.factor + amount.offset if amount.column else float(amount.offset)
+            for cell, amount in settings.decision.amounts.items()
+        }
+        flagged, passed = by_class(worth["tp"], worth["fp"]), by_class(worth["fn"], worth["tn"])
+    weight = columns[settings.data.weight] if settings.data.weight else None
+    return row_terms(weight, settings.data.weight_kind == "sampling", flagged, passed)
+
+
+def todays_threshold(settings: Settings) -> float | None:
+    """With --percent, 40 means 0.4. Under 1 it is a probability already, which is also how 40% arrives here."""
+    threshold = settings.decision.threshold
+    if threshold is not None and settings.data.percent and 1 <= threshold <= 100:
+        return float(f"{threshold!r}e-2")
+    return threshold

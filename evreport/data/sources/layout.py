@@ -1,0 +1,95 @@
+"""Where a delimited file's header is, and what separates its fields. The names of the columns settle both."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from evreport.data.columns import Wanted
+from evreport.data.sources.batch import File
+from evreport.data.sources.text import LONGEST_LINE
+from evreport.errors import InputError
+
+SEPARATORS = ",;\t| "
+MOST_TITLE_LINES = 200
+_SAMPLE_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    last_header_line: int
+    positions: dict[str, int]
+    fields: int
+    """In a row, with its name if R wrote one."""
+    width: int
+    """The same, or more where rows end in separators."""
+    is_padded: bool
+    """Whether spaces come between a separator and a quote, which Arrow would read as part of the cell."""
+    has_escapes: bool
+    """Whether a quote inside quotes has a backslash before it, as from R's write.table."""
+
+
+def records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each record, after the number of the line on which it ends."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    ends = "\r " if separator == " " else "\r"
+    reader = csv.reader(
+        (f"{line.rstrip(ends)}\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(records([line.replace("\r", " ")], separator))[1]
+
+
+def find_layout(text: bytes, wanted: Wanted, file: File) -> Layout:
+    lines = [line.decode() for line in text.split(b"\n", MOST_TITLE_LINES + _SAMPLE_ROWS)[:-1]]
+    if not text.strip():
+        raise InputError(f"{file.name} is empty. It needs a header, then one row for each case.")
+    if any("\0" in line for line in lines):
+        raise InputError(f"{file.name} is not a text table: it may be corrupt or encrypted, or need --encoding.")
+    start, separator = _header_line(lines, wanted)
+    (end, header), *below = islice(records(lines[start:], separator), _SAMPLE_ROWS)
+    rows = [cells for _, cells in below if any(cells)]
+    body = lines[start + end : start + _SAMPLE_ROWS]
+    named_rows = _has_row_names(header, rows, body, separator)
+    positions = {name: position + named_rows for name, position in wanted.locate(header, file.name).items()}
+    fields = len(header) + named_rows
+    width = max(len(rows[0]), max(positions.values(), default=0) + 1) if rows else fields
+    is_padded = separator != " " and any(f'{separator} "' in line for line in body)
+    return Layout(separator, start + end, positions, fields, width, is_padded, named_rows or separator == " ")
+
+
+def _header_line(lines: list[str], wanted: Wanted) -> tuple[int, str]:
+    def splits_alike(number: int, separator: str) -> bool:
+        """Whether the next lines have as many fields, so that this is no title that mentions the columns."""
+        fields = len(_cells(lines[number], separator))
+        below = [len(cells) for line in lines[number + 1 : number + 6] if any(cells := _cells(line, separator))]
+        return fields > 1 and (not below or any(abs(each - fields) <= 1 and each > 1 for each in below))
+
+    places = [(number, separator) for number in range(min(len(lines), MOST_TITLE_LINES)) for separator in SEPARATORS]
+    if wanted.names:
+        fitting = (place for place in places if wanted.fits(_cells(lines[place[0]], place[1])))
+        if first := next(fitting, None):
+            if splits_alike(*first) and first[1] != " ":
+                return first
+            others = [first, *fitting]
+            return min(others, key=lambda place: (not splits_alike(*place), place[1] == " "))
+    likely = [place for place in places[: 30 * len(SEPARATORS)] if splits_alike(*place)]
+    likely = [place for place in likely if place[1] != " "] or likely
+    likely = likely or [(next((number for number, line in enumerate(lines) if line.strip()), 0), ",")]
+    return likely[wanted.header_among([_cells(lines[number], separator) for number, separator in likely])]
+
+
+def _has_row_names(header: list[str], rows: list[list[str]], lines: list[str], separator: str) -> bool:
+    """R's write.table gives no heading to the row names. Unquoted decimal commas also add a field, and must not pass."""
+    longer = [cells for cells in rows if len(cells) == len(header) + 1]
+    return (
+        2 * len(longer) > len(rows)
+        and any(cells[-1] for cells in longer)
+        and len({cells[0] for cells in longer}) == len(longer)
+        and (separator != "," or lines[0].startswith('"'))
+        and (lines[0].startswith('"') or all(cells[0].isdigit() for cells in longer))
+    )

@@ -1,0 +1,32 @@
+"""Reading ahead on a second thread, with a progress bar where that takes a while."""
+
+import sys
+import time
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+from evreport.data.sources.batch import Batch
+
+QUIET_SECONDS = 1.0
+
+
+def read_ahead(batches: Iterator[Batch], name: str) -> Generator[Batch, None, None]:
+    """The batches that hold rows. The bar is shown on a terminal only, and is gone when the reading ends."""
+    started, bar, task = time.monotonic(), None, None
+    with ExitStack() as cleanup:
+        reader = cleanup.enter_context(ThreadPoolExecutor(1))
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            if bar is None and time.monotonic() - started >= QUIET_SECONDS and sys.stderr and sys.stderr.isatty():
+                from rich.console import Console
+                from rich.markup import escape
+                from rich.progress import Progress
+
+                bar = cleanup.enter_context(Progress(console=Console(stderr=True), transient=True))
+                task = bar.add_task(f"Reading {escape(name)}", total=1)
+            if bar is not None and task is not None:
+                bar.update(task, completed=batch.done)
+            if batch.columns and len(batch):
+                yield batch

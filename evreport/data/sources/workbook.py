@@ -1,0 +1,64 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from evreport.data.sources.batch import Batch, File, Request, from_cells, in_batches, reader_library
+from evreport.data.sources.layout import MOST_TITLE_LINES
+from evreport.errors import InputError
+
+MOST_UNPACKED_BYTES = 1 << 30
+MOST_CELLS = 50_000_000
+
+
+def read_workbook(file: File, request: Request) -> Iterator[Batch]:
+    calamine = reader_library("python_calamine", "excel", file.name)
+    if zipfile.is_zipfile(file.path):
+        _check_size(file)
+    wanted, option = request.wanted, request.option or "--sheet"
+    try:
+        with file.path.open("rb") as raw:
+            book = calamine.load_workbook(raw)
+    except calamine.PasswordError:
+        raise InputError(f"{file.name} is encrypted. Save a copy without a password.") from None
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+    if request.sheet is not None:
+        names = [wanted.choose(dict.fromkeys(names, ()), request.sheet, file.name, option)]
+    sheets: dict[str, tuple[Any, int]] = {}
+    headers = {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name)
+        if top := sheet.to_python(skip_empty_area=False, nrows=MOST_TITLE_LINES):
+            row = wanted.header_among(top)
+            headers[name] = top[row]
+            sheets[name] = (sheet if wanted.fits(top[row]) else None, row)
+    name = wanted.choose(headers, None, file.name, option)
+    positions = wanted.locate(headers[name], f"{file.name}, sheet {name!r}")
+    sheet, header_row = sheets[name]
+    numbers, rows = [], []
+    for number, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        if number > header_row + 1 and any(not isinstance(cell, str) or cell.strip() for cell in cells):
+            numbers.append(number)
+            rows.append(cells)
+    columns = {name: from_cells([row[at] for row in rows], name in wanted.numeric) for name, at in positions.items()}
+    yield from in_batches(columns, "row", numbers)
+
+
+def _check_size(file: File) -> None:
+    """A sheet is unpacked whole, into a grid that reaches its furthest cell."""
+    with zipfile.ZipFile(file.path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise InputError(f"{file.name} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Save the sheet as CSV.")
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', member.read(4096))
+            if not corner:
+                continue
+            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
+            if columns * int(corner[2]) > MOST_CELLS:
+                raise InputError(
+                    f"{file.name} has a sheet that reaches cell {(corner[1] + corner[2]).decode()}, which makes over "
+                    f"{MOST_CELLS:,} cells. Delete the unused rows and columns, or save the sheet as CSV."
+                )

@@ -1,0 +1,64 @@
+"""Tallies and counts into evidence, the same way whether they were made here or in an engine."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from evreport.data.checking.account import Accountant
+from evreport.data.checking.rules import todays_threshold
+from evreport.data.evidence import Evidence, Origin
+from evreport.data.grid import Cuts
+from evreport.data.labels import Labels
+from evreport.data.scales import DEFAULT_THRESHOLD, score_column
+from evreport.data.tallying import WHOLE, Grouping, Tallies, groups_of
+from evreport.data.wording import quoted
+from evreport.errors import InputError
+from evreport.settings import Settings
+
+
+def cuts_of(settings: Settings) -> Cuts:
+    threshold = todays_threshold(settings)
+    sign = -1 if settings.data.lower_is_positive else 1
+    return Cuts(sign * (DEFAULT_THRESHOLD if threshold is None else threshold), settings.decision.resolution)
+
+
+def summarise(
+    settings: Settings,
+    origins: tuple[Origin, ...],
+    accountant: Accountant,
+    labels: Labels,
+    models: Sequence[str],
+    tallies: Mapping[Grouping, Sequence[Tallies]],
+    days: Sequence[date],
+    notes: tuple[str, ...] = (),
+) -> Evidence:
+    """Without pairings, which need the finished tallies."""
+    data = settings.data
+    positive, negative = labels.names()
+    account = accountant.account(origins[0].name, notes)
+    whole = tuple(each[""] for each in tallies[WHOLE])
+    if len(whole[0]) == 1:
+        raise InputError(
+            f"Every weight in {quoted(data.weight)} is 0, so there is nothing to evaluate. Check the column."
+        )
+    columns = tuple(
+        score_column(
+            name,
+            tally,
+            todays_threshold(settings),
+            lower_is_positive=data.lower_is_positive,
+            ranking_only=data.ranking_only,
+        )
+        for name, tally in zip(models, whole, strict=True)
+    )
+    return Evidence(
+        origins=origins,
+        account=account,
+        positive=positive,
+        negative=negative,
+        models=columns,
+        tallies=whole,
+        segments=groups_of("segment", tallies),
+        periods=groups_of("period", tallies),
+        first_day=min(days, default=None),
+        last_day=max(days, default=None),
+    )
