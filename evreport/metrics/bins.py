@@ -43,7 +43,7 @@ def probability_table(tally: Tally, resolution: float) -> Table:
 
 
 def quantile_table(tally: Tally, resolution: float, sign: int = 1) -> Table:
-    """Bins of equal count, for scores that are not probabilities. `sign` is −1 where the tally holds their negatives."""
+    """Bins of equal count, for scores that are not probabilities. `sign` is that of `Scale`."""
     entries = tally.quantile_entries(len(bin_edges(resolution)) - 1)
     edges = edge_names((sign * np.append(tally.highest, tally.thresholds[entries[1:]])).tolist(), least_digits=6)
     names = [

@@ -38,8 +38,8 @@ class Confusion:
 
     @classmethod
     def from_matrix(cls, matrix: Any) -> "Confusion":
-        """From `[[TP, FP], [FN, TN]]`."""
-        return cls(*four_cells(matrix, "confusion matrix"))
+        """From `[[TP, FP], [FN, TN]]`, or one of these."""
+        return matrix if isinstance(matrix, cls) else cls(*four_cells(matrix, "confusion matrix"))
 
     @classmethod
     def from_sklearn(cls, matrix: Any) -> "Confusion":

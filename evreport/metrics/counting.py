@@ -63,7 +63,7 @@ def _count_rows(scores: NDArray[Any], is_positive: Flags) -> Tally:
             np.add(hits, positives, out=tp[place])
             np.subtract(flagged, tp[place], out=fp[place])
             filled, positives = place.stop, positives + int(hits[-1])
-    kept = [each[:filled].copy() if filled < rows // 2 else each[:filled] for each in (thresholds, tp, fp)]
+    kept: list[Any] = [each[:filled].copy() if filled < rows // 2 else each[:filled] for each in (thresholds, tp, fp)]
     return Tally(kept[0], kept[1], kept[2], rows, precision=scores.dtype.type)
 
 

@@ -24,6 +24,10 @@ class Curves:
     value: Floats
     """The value per case."""
 
+    def place(self, threshold: float) -> int:
+        """Where one of these thresholds stands."""
+        return int(np.argmax(self.threshold == threshold))
+
 
 def curves(tally: Tally, matrix: CostBenefit, entries: Any = None) -> Curves:
     """At the chosen entries, or at all of them."""
@@ -47,4 +51,6 @@ def curves(tally: Tally, matrix: CostBenefit, entries: Any = None) -> Curves:
 
 def outline(tally: Tally, matrix: CostBenefit, *marked: int) -> Curves:
     """A few hundred points that draw like all of them, with the marked entries among them."""
-    return curves(tally, matrix, np.union1d(tally.outline_entries(100), np.array(marked, np.intp)))
+    evenly_by_score = tally.index_at(np.linspace(tally.lowest, tally.highest, 50))
+    entries = np.concatenate([tally.outline_entries(100), evenly_by_score, np.array(marked, np.intp)])
+    return curves(tally, matrix, np.unique(entries))

@@ -1,7 +1,7 @@
 """A figure with its 95% interval, and the general ways to get one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Z_95 = 1.959963984540054
 
@@ -17,8 +17,15 @@ class Estimate:
     reason: str | None = None
 
     def scaled(self, factor: float, shift: float = 0) -> "Estimate":
-        value, low, high = (each * factor + shift for each in (self.value, self.low, self.high))
-        return Estimate(value, low, high, self.standard_error * factor, self.reason)
+        low, high = sorted(end * factor + shift for end in (self.low, self.high))
+        return Estimate(self.value * factor + shift, low, high, self.standard_error * abs(factor), self.reason)
+
+    def within(self, least: float, most: float) -> "Estimate":
+        return replace(self, low=max(self.low, least), high=min(self.high, most))
+
+    def p_below(self, level: float) -> float:
+        """The one-sided p-value for the figure being below `level`. NaN where it has no standard error."""
+        return normal_tail((level - self.value) / self.standard_error) if self.standard_error else math.nan
 
 
 def undefined(reason: str) -> Estimate:
@@ -29,12 +36,12 @@ def ratio(part: float, whole: float) -> float:
     return part / whole if whole else math.nan
 
 
-def normal_estimate(value: float, variance: float, least: float = -math.inf, most: float = math.inf) -> Estimate:
+def normal_estimate(value: float, variance: float) -> Estimate:
     """An interval of width 0 would claim certainty, so none is given."""
     if not variance > 0:
         return Estimate(value, reason="no interval: the rows show no variation")
     error = math.sqrt(variance)
-    return Estimate(value, max(value - Z_95 * error, least), min(value + Z_95 * error, most), error)
+    return Estimate(value, value - Z_95 * error, value + Z_95 * error, error)
 
 
 def normal_tail(z: float) -> float:

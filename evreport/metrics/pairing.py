@@ -12,7 +12,7 @@ from evreport.metrics.estimate import Estimate, normal_estimate, normal_tail, un
 from evreport.metrics.ranking import auc, delong_variance, missing_class, placements
 from evreport.metrics.tally import Flags, Floats, Tally
 from evreport.metrics.terms import value_terms
-from evreport.metrics.value import CostBenefit, mean_estimate
+from evreport.metrics.value import CostBenefit, change_estimate
 
 NEITHER, CHAMPION_ONLY, CHALLENGER_ONLY, BOTH = range(4)
 
@@ -91,11 +91,5 @@ def value_difference(pairing: Pairing, champion: Tally, matrix: CostBenefit) -> 
     if "flagged" not in sums:
         flagged, passed = np.array([[matrix.tp], [matrix.fp]]), np.array([[matrix.fn], [matrix.tn]])
         sums = value_terms(sums["weight"], sums.get("square"), flagged, passed)
-
-    def champion_lead(suffix: str) -> float:
-        gained = (sums[f"flagged{suffix}"] - sums[f"passed{suffix}"]).sum(axis=0)
-        return float(gained[CHAMPION_ONLY] - gained[CHALLENGER_ONLY])
-
-    squared = float(sums["gain_squared"][:, [CHAMPION_ONLY, CHALLENGER_ONLY]].sum())
-    by_square = champion_lead("_by_square" if "flagged_by_square" in sums else "")
-    return mean_estimate(champion, champion_lead(""), by_square, squared)
+    lead = {name: float(np.sum(cells[:, CHAMPION_ONLY] - cells[:, CHALLENGER_ONLY])) for name, cells in sums.items()}
+    return change_estimate(champion, lead, float(sums["gain_squared"][:, [CHAMPION_ONLY, CHALLENGER_ONLY]].sum()))

@@ -55,7 +55,7 @@ def auc_estimate(tally: Tally) -> Estimate:
     if variance < 1e-24:
         cause = "every score is the same" if len(tally) == 2 else "the classes are perfectly separated"
         return Estimate(value, reason=f"no interval: {cause}")
-    return normal_estimate(value, variance, 0, 1)
+    return normal_estimate(value, variance).within(0, 1)
 
 
 def auc_error_bound(tally: Tally) -> float:

@@ -1,6 +1,7 @@
 """What decisions are worth: the cost-benefit matrix, and the value of any threshold."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
@@ -39,8 +40,8 @@ class CostBenefit:
 
     @classmethod
     def from_matrix(cls, matrix: Any) -> "CostBenefit":
-        """From `[[TP, FP], [FN, TN]]`."""
-        return cls(*four_cells(matrix, "cost-benefit matrix"))
+        """From `[[TP, FP], [FN, TN]]`, or one of these."""
+        return matrix if isinstance(matrix, cls) else cls(*four_cells(matrix, "cost-benefit matrix"))
 
     @classmethod
     def from_costs(cls, cost_fp: float = 1, cost_fn: float = 1) -> "CostBenefit":
@@ -55,8 +56,7 @@ class CostBenefit:
 
 def expected_value(confusion: Any, cost_benefit: Any) -> float:
     """The value of one case. Matrices are `[[TP, FP], [FN, TN]]`; the confusion may be counts or probabilities."""
-    counts = confusion if isinstance(confusion, Confusion) else Confusion.from_matrix(confusion)
-    values = cost_benefit if isinstance(cost_benefit, CostBenefit) else CostBenefit.from_matrix(cost_benefit)
+    counts, values = Confusion.from_matrix(confusion), CostBenefit.from_matrix(cost_benefit)
     if not counts.total:
         raise InputError("The confusion matrix is all zeros. It needs at least one case.")
     return math.fsum(n * value for n, value in zip(astuple(counts), astuple(values), strict=True)) / counts.total
@@ -118,6 +118,20 @@ def value_estimate(tally: Tally, matrix: CostBenefit, entry: int) -> Estimate:
     if "square" in tally.sums:
         by_square = float(_over_all_cases(ends, "flagged_by_square", "passed_by_square")[0])
     return mean_estimate(tally, total, by_square, float(_over_all_cases(ends, "flagged_squared", "passed_squared")[0]))
+
+
+def value_change(tally: Tally, matrix: CostBenefit, start: int, end: int) -> Estimate:
+    """The value per case at entry `end` less that at `start`. Only the cases between them count."""
+    sums = priced(tally.take([start, end]), matrix).sums
+    between = {name: float(np.diff(np.add(*totals))[0]) for name, totals in sums.items()}
+    return change_estimate(tally, between, abs(between["gain_squared"]))
+
+
+def change_estimate(tally: Tally, sums: Mapping[str, float], gain_squared: float) -> Estimate:
+    """From the value sums of the cases newly flagged, less those of the cases no longer flagged."""
+    total = sums["flagged"] - sums["passed"]
+    by_square = sums["flagged_by_square"] - sums["passed_by_square"] if "square" in tally.sums else total
+    return mean_estimate(tally, total, by_square, gain_squared)
 
 
 def mean_estimate(tally: Tally, total: float, by_square: float, squared: float) -> Estimate:

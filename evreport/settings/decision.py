@@ -4,11 +4,14 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, is_dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from evreport.settings.base import Number, Section
+
+if TYPE_CHECKING:
+    from evreport.metrics.value import CostBenefit
 
 CELLS = ("tp", "fp", "fn", "tn")
 MOST_BINS = 10_000
@@ -131,6 +134,10 @@ class DecisionSettings(Section):
     def _agree(self) -> Self:
         if self.value and (self.cost_fp is not None or self.cost_fn is not None):
             raise ValueError("--value and --cost-fp or --cost-fn set the same matrix. Give one or the other.")
+        if self.capacity and self.capacity > 1 and not self.capacity.is_integer():
+            raise ValueError(f"capacity is {self.capacity:g}. Give a whole number of cases, or a share under 1.")
+        if self.value and not self.amount_columns:
+            self.matrix  # noqa: B018 - refuses a sign slip before a long read, not after it
         cells = self.amounts
         if cells["tp"] == cells["fn"] and cells["fp"] == cells["tn"]:
             raise ValueError(
@@ -147,6 +154,13 @@ class DecisionSettings(Section):
         """The four cells. Without costs or values, each error costs 1."""
         fp, fn = (Amount(-1.0 if cost is None else 0 - cost) for cost in (self.cost_fp, self.cost_fn))
         return self.value or {"tp": Amount(), "fp": fp, "fn": fn, "tn": Amount()}
+
+    @property
+    def matrix(self) -> "CostBenefit":
+        """For amounts that name no column."""
+        from evreport.metrics.value import CostBenefit
+
+        return CostBenefit(**{cell: amount.offset for cell, amount in self.amounts.items()})
 
     @property
     def amount_columns(self) -> tuple[str, ...]:

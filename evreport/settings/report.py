@@ -40,6 +40,7 @@ class Limits(Section):
     odds_red: float = Field(1.5, gt=1, description="and red")
     left_out_amber: float = Field(0.05, gt=0, le=1, description="share of rows left out from which it is amber")
     left_out_red: float = Field(0.20, gt=0, le=1, description="and red")
+    silent_share: float = Field(0.25, gt=0, le=1, description="share of a period, at its end, that may have no rows")
     least_cases: int = Field(20, ge=2, description="with fewer positives or negatives, the verdict is grey")
     significance: float = Field(0.05, gt=0, lt=1, description="chance of any false alarm in a whole review")
 

@@ -1,0 +1,132 @@
+"""The metrics that a review reports. An entry here puts one in the pages, the JSON and the workbook."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from evreport.metrics import calibration, ranking
+from evreport.metrics.confusion import Confusion, confusion_at, squares_at
+from evreport.metrics.estimate import Estimate, effective_trials, undefined, wilson
+from evreport.metrics.tally import Tally
+from evreport.metrics.value import CostBenefit, value_estimate
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One model on one set of rows at today's threshold, with what several metrics share."""
+
+    tally: Tally
+    entry: int
+    values: CostBenefit | None
+    is_probability: bool
+    is_group: bool = False
+
+    @property
+    def matrix(self) -> CostBenefit:
+        """Without values, each error costs 1, as in R."""
+        return self.values or CostBenefit.from_costs()
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return confusion_at(self.tally, self.entry)
+
+    @cached_property
+    def squares(self) -> Confusion:
+        return squares_at(self.tally, self.entry)
+
+    @cached_property
+    def auc(self) -> Estimate:
+        return ranking.auc_estimate(self.tally)
+
+
+Compute = Callable[[Subject], Estimate]
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    title: str
+    compute: Compute
+    section: Literal["decision", "ranking", "calibration"]
+    meaning: str
+    style: Literal["number", "percent", "money"] = "number"
+    in_groups: bool = True
+    """Whether each segment and period gets it too."""
+
+
+def _rate(hits: str, misses: str, if_empty: str = "") -> Compute:
+    """The share that some cells of the confusion matrix make of those and others."""
+
+    def compute(subject: Subject) -> Estimate:
+        hit, miss, *squares = (
+            sum(getattr(matrix, cell) for cell in cells.split())
+            for matrix in (subject.confusion, subject.squares)
+            for cells in (hits, misses)
+        )
+        return wilson(hit / (hit + miss), effective_trials(hit, miss, *squares)) if hit + miss else undefined(if_empty)
+
+    return compute
+
+
+def _point(figure: Callable[[Tally], float], tally: Tally) -> Estimate:
+    value = figure(tally)
+    return Estimate(value, reason=ranking.missing_class(tally) if math.isnan(value) else None)
+
+
+def _value(subject: Subject) -> Estimate:
+    if subject.values is None:
+        return undefined("no costs or values were given")
+    return value_estimate(subject.tally, subject.values, subject.entry)
+
+
+def _average_precision(subject: Subject) -> Estimate:
+    if subject.is_group:
+        return _point(ranking.average_precision, subject.tally)
+    return ranking.average_precision_estimate(subject.tally)
+
+
+def _of_probabilities(figure: Callable[[Tally], Estimate]) -> Compute:
+    reason = "the scores are not probabilities of the positive outcome"
+    return lambda subject: figure(subject.tally) if subject.is_probability else undefined(reason)
+
+
+# fmt: off
+METRICS = (
+    Metric("expected_value", "Value per case", _value, "decision",
+           "What a decision is worth on average", "money"),
+    Metric("recall", "Recall", _rate("tp", "fn", "there are no positives"), "decision",
+           "Share of positives that are flagged", "percent"),
+    Metric("precision", "Precision", _rate("tp", "fp", "nothing is flagged"), "decision",
+           "Share of flags that are right", "percent"),
+    Metric("specificity", "Specificity", _rate("tn", "fp", "there are no negatives"), "decision",
+           "Share of negatives that are passed", "percent"),
+    Metric("share_flagged", "Flagged", _rate("tp fp", "fn tn"), "decision",
+           "Share of all cases that are flagged", "percent"),
+    Metric("prevalence", "Prevalence", _rate("tp fn", "fp tn"), "decision",
+           "Share of all cases that are positive", "percent"),
+    Metric("auc", "AUC", lambda s: s.auc, "ranking",
+           "Chance that a positive outranks a negative; 0.5 is guessing"),
+    Metric("gini", "Gini", lambda s: s.auc.scaled(2, -1), "ranking",
+           "The same, from 0 for guessing to 1"),
+    Metric("average_precision", "Average precision", _average_precision, "ranking",
+           "Precision over all recalls; guessing gives the prevalence"),
+    Metric("ks", "KS", lambda s: _point(ranking.ks, s.tally), "ranking",
+           "Widest gap between the classes’ score distributions", in_groups=False),
+    Metric("observed_over_expected", "Observed / expected", _of_probabilities(calibration.observed_over_expected),
+           "calibration", "Positives seen for each one predicted; 1 is ideal", in_groups=False),
+    Metric("calibration_intercept", "Intercept", _of_probabilities(calibration.intercept), "calibration",
+           "Above 0, the scores run too low; 0 is ideal"),
+    Metric("calibration_slope", "Slope", _of_probabilities(calibration.slope), "calibration",
+           "Below 1, the scores are too extreme; 1 is ideal", in_groups=False),
+    Metric("brier", "Brier score", _of_probabilities(calibration.brier), "calibration",
+           "Mean squared error; lower is better"),
+    Metric("log_loss", "Log loss", _of_probabilities(calibration.log_loss), "calibration",
+           "Punishes confident errors; lower is better", in_groups=False),
+)
+# fmt: on
+
+
+def measure(subject: Subject) -> dict[str, Estimate]:
+    return {metric.key: metric.compute(subject) for metric in METRICS if metric.in_groups or not subject.is_group}

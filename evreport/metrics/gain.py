@@ -1,0 +1,94 @@
+"""What moving to the best threshold gains, allowing for its having been chosen on the same rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evreport.metrics.estimate import Z_95, Estimate, normal_estimate
+from evreport.metrics.optimum import Constraints
+from evreport.metrics.ranking import RESAMPLES, SEED
+from evreport.metrics.tally import Flags, Floats, Indices, Tally
+from evreport.metrics.value import CostBenefit, gains, priced, total_values, value_change
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """Total value over a coarse set of entries, and how it varies from sample to sample."""
+
+    tally: Tally
+    matrix: CostBenefit
+    entries: Indices
+    allowed: Flags
+    values: Floats
+    variances: Floats
+    """Running totals: the variance of the difference between two entries is the difference of these."""
+    noise: Floats
+    """One row a resample: what it adds to `values`."""
+
+    def place(self, entry: int) -> int:
+        return int(np.searchsorted(self.entries, entry))
+
+
+def landscape(tally: Tally, matrix: CostBenefit, constraints: Constraints, *marked: int) -> Landscape:
+    """A Gaussian multiplier bootstrap on about 1,000 cells, which serves weights and row-by-row values alike."""
+    entries = np.union1d(tally.outline_entries(250), marked)
+    coarse = priced(tally.take(entries), matrix)
+    variances = np.add(*coarse.sums["gain_squared"])
+    steps = np.sqrt(np.maximum(np.diff(variances, prepend=0), 0))
+    noise = (np.random.default_rng(SEED).standard_normal((RESAMPLES // 2, len(entries))) * steps).cumsum(axis=1)
+    values = np.add(*gains(coarse, matrix))
+    allowed = constraints.allow(coarse, tally)
+    return Landscape(tally, matrix, entries, allowed, values, variances, np.vstack([noise, -noise]))
+
+
+def corrected_gain(view: Landscape, start: int, chosen: int) -> Estimate:
+    """The gain per case from moving to the entry chosen as best, less the bootstrap's estimate of its optimism."""
+    apparent = value_change(view.tally, view.matrix, start, chosen)
+    if chosen == start:
+        return Estimate(0.0, reason="no interval: the threshold is already the best on these rows")
+    picks = np.where(view.allowed, view.values + view.noise, -np.inf).argmax(axis=1)
+    luck = view.noise[np.arange(len(picks)), picks] - view.noise[:, view.place(start)]
+    # Optimism at a smooth peak grows as the noise's variance to the power 2/3. A resample has twice the variance
+    # and sees only its own half of the effect, so it finds 2^(2/3) / 2 of what there is.
+    optimism = 2 ** (1 / 3) * float(luck.mean()) / view.tally.total
+    # The variance at the chosen entry leaves out the choosing, and the resamples' wanders from that entry.
+    variance = np.nanmean([apparent.standard_error**2, float(luck.var()) / view.tally.total**2])
+    return normal_estimate(apparent.value - optimism, float(variance))
+
+
+def about_as_good(view: Landscape, best: int) -> tuple[int, int]:
+    """The outermost allowed entries whose value is not significantly below the best."""
+    place = view.place(best)
+    errors = np.sqrt(np.abs(view.variances - view.variances[place]))
+    near = view.entries[view.allowed & (view.values[place] - view.values <= Z_95 * errors)]
+    return int(near[0]), int(near[-1])
+
+
+def _roundings(exact: float, least_digits: int) -> Iterator[float]:
+    """Ever closer decimals on either side of a number, and last the number itself."""
+    if exact and math.isfinite(exact):
+        for digits in range(least_digits, 16):
+            places = digits - 1 - math.floor(math.log10(abs(exact)))
+            nearest = round(exact, places)
+            yield nearest
+            yield round(nearest + math.copysign(10.0**-places, exact - nearest), places)
+    yield exact
+
+
+def written_threshold(tally: Tally, entry: int) -> float:
+    """A short threshold that flags exactly what the entry does: 0.666 for 2/3, which 0.667 would pass."""
+    return next(each for each in _roundings(float(tally.thresholds[entry]), 3) if tally.index_at(each) == entry)
+
+
+def round_threshold(tally: Tally, matrix: CostBenefit, constraints: Constraints, start: int, best: int) -> float:
+    """The threshold with the fewest digits that keeps to the constraints and to 99% of the best one's gain."""
+    at_start, at_best = total_values(tally, matrix, [start, best])
+
+    def serves(threshold: float) -> bool:
+        entries = tally.index_at([threshold])
+        keeps_gain = at_best - total_values(tally, matrix, entries)[0] <= 0.01 * abs(at_best - at_start)
+        return bool(keeps_gain and constraints.allow(tally.take(entries), tally)[0])
+
+    return next(filter(serves, _roundings(float(tally.thresholds[best]), 2)))
