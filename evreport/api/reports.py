@@ -1,0 +1,186 @@
+"""Reviews and parity certificates of a file, a frame or a database, and their files."""
+
+import html
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evreport.errors import InputError
+from evreport.files import write_atomically
+from evreport.render import sentences
+from evreport.render.document import review_dict
+from evreport.render.pdf import render_pdf
+from evreport.render.strict_json import json_bytes
+from evreport.render.text import review_text
+from evreport.render.workbook import review_tables, workbook_bytes
+from evreport.reviews.build import build_review
+from evreport.reviews.result import ReviewResult
+from evreport.settings import Settings, settings_for
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+    from evreport.parity.certify import Certificate
+
+REVIEW_FORMATS = ("pdf", "html", "json", "xlsx")
+CERTIFICATE_FORMATS = ("pdf", "html", "json")
+
+
+def check_outputs(
+    paths: Iterable[str | os.PathLike[str]], formats: tuple[str, ...], settings: Settings
+) -> dict[Path, str]:
+    """Each path with its format. It can be called before the work, so that a slip in a name costs nothing."""
+    data = settings.data
+    inputs = [data.source, data.baseline, data.outcomes, settings.report.template]
+    outputs = {Path(path).expanduser(): Path(path).suffix[1:].lower() for path in paths}
+    for path, ending in outputs.items():
+        if ending not in formats:
+            endings = ", ".join(f".{each}" for each in formats)
+            raise InputError(f"Cannot tell the format of {path}. End its name with one of {endings}.")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file.")
+        if path.exists() and any(isinstance(each, Path) and each.exists() and each.samefile(path) for each in inputs):
+            raise InputError(f"{path} is one of the inputs, and would be lost. Choose another name.")
+    return outputs
+
+
+class _Saved(ABC):
+    """What can be written as a page, a PDF and JSON."""
+
+    settings: Settings
+    _formats: tuple[str, ...]
+
+    @abstractmethod
+    def to_html(self) -> str: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def to_bytes(self, format: str) -> bytes:
+        """The file that `save` would write for this ending."""
+        look = self.settings.report
+        if format not in self._formats:
+            raise InputError(f"{format!r} is not a format. Use one of {', '.join(self._formats)}.")
+        if format == "html":
+            return self.to_html().encode()
+        if format == "json":
+            return json_bytes(self.to_dict())
+        if format == "xlsx":
+            return workbook_bytes(self.to_dict(), look.colour)
+        return render_pdf(self.to_html(), look, self.to_bytes("json") if look.pdfa else None)
+
+    def save(self, *paths: str | os.PathLike[str]) -> None:
+        """Write each file in the format that its name ends with. If one cannot be made, none is written."""
+        outputs = check_outputs(paths, self._formats, self.settings)
+        write_atomically({path: self.to_bytes(ending) for path, ending in outputs.items()})
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and the notebook's apart.
+        style = "width:100%;height:900px;border:1px solid #e3e7eb"
+        return f'<iframe sandbox title="evreport" style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Review(ReviewResult, _Saved):
+    """Its attributes hold every figure; `to_dict()` and `tables()` give them in plain forms."""
+
+    _formats = REVIEW_FORMATS
+
+    @classmethod
+    def of(cls, result: ReviewResult) -> "Review":
+        return cls(**vars(result))
+
+    @cached_property
+    def _page(self) -> str:
+        from evreport.render.review_page import review_html
+
+        return review_html(self)
+
+    def to_html(self) -> str:
+        return self._page
+
+    def to_dict(self) -> dict[str, Any]:
+        return review_dict(self)
+
+    @property
+    def messages(self) -> list[str]:
+        """The findings in words, worst first."""
+        return [sentences.finding(self, finding) for finding in self.findings]
+
+    def tables(self) -> dict[str, "DataFrame"]:
+        """The workbook's sheets: models, comparisons, segments, periods, calibration and the rest."""
+        import pandas
+
+        return {name: pandas.DataFrame(rows) for name, rows in review_tables(self.to_dict()).items()}
+
+    def plot(self) -> "Figure":
+        """Page one's chart and the ranking charts, with the models overlaid."""
+        from evreport.render.figure import figure
+        from evreport.render.review_charts import headline_chart, ranking_charts
+
+        return figure(
+            [*([headline_chart(self)] if self.decision else []), *ranking_charts(self)], self.settings.report.colour
+        )
+
+    def __repr__(self) -> str:
+        return review_text(self)
+
+
+def review(source: Any, **options: Any) -> Review:
+    """Review the scores in a frame, a file, a database or a review.toml.
+
+    The options are those of `evreport report`, with underscores: `score="p", truth="churned", cost_fn=4`.
+    `limits` takes a dict, and `baseline` may also be an earlier Review.
+    """
+    if isinstance(options.get("baseline"), Review):
+        options["baseline"] = options["baseline"].to_dict()
+    return Review.of(build_review(settings_for(source, options)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ParityResult(_Saved):
+    certificate: "Certificate"
+    settings: Settings
+
+    _formats = CERTIFICATE_FORMATS
+
+    @property
+    def verdict(self) -> str:
+        """identical, explained, different or not run."""
+        return self.certificate.verdict
+
+    @property
+    def defects(self) -> list[str]:
+        """The names of the R script's defects that show on this data."""
+        return self.to_dict()["defects"]
+
+    def to_html(self) -> str:
+        from evreport.render.certificate import certificate_html
+
+        return certificate_html(self.certificate, self.settings.report)
+
+    def to_dict(self) -> dict[str, Any]:
+        from evreport.render.certificate import certificate_dict
+
+        return certificate_dict(self.certificate)
+
+    def __repr__(self) -> str:
+        from evreport.render.certificate import certificate_text
+
+        return certificate_text(self.certificate)
+
+
+def certify_settings(settings: Settings) -> ParityResult:
+    from evreport.parity.certify import certify
+
+    return ParityResult(certify(settings), settings)
+
+
+def check_parity(source: Any = None, **options: Any) -> ParityResult:
+    """Run an R script on the source and compare every figure. The options are those of `evreport parity`."""
+    return certify_settings(settings_for(source, options))

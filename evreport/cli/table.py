@@ -1,0 +1,41 @@
+"""evreport table"""
+
+import argparse
+from pathlib import Path
+
+from evreport.cli.options import add_settings, settings_from
+
+_REVIEW_ONLY = (
+    "report",
+    "parity",
+    "by",
+    "every",
+    "baseline",
+    "currency",
+    "capacity",
+    "min_precision",
+    "min_recall",
+    "emp",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--legacy", action="store_true", help="give R's figures, defects included")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="save the four charts as .png, .svg or .pdf")
+    add_settings(parser, without=_REVIEW_ONLY)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from evreport.api.arrays import ThresholdResult
+    from evreport.files import write_atomically
+    from evreport.render.sentences import rows
+    from evreport.reviews.tables import threshold_tables
+
+    tables, account = threshold_tables(settings_from(arguments), arguments.legacy)
+    results = [ThresholdResult(**vars(table)) for table in tables]
+    if arguments.plot:
+        from evreport.render.figure import image_bytes
+
+        write_atomically({arguments.plot: image_bytes(results[0].plot(), arguments.plot)})
+    print(*results, "\n".join([f"Rows: {rows(account)}", *account.notes]), sep="\n\n")
+    return 0

@@ -1,0 +1,129 @@
+"""What the champion is worth, which threshold to use, and how sure that is."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from evreport.data.evidence import ScoreColumn
+from evreport.metrics.catalog import Subject
+from evreport.metrics.confusion import confusion_at
+from evreport.metrics.estimate import Estimate
+from evreport.metrics.gain import about_as_good, corrected_gain, landscape, round_threshold, written_threshold
+from evreport.metrics.optimum import Constraints, best_entries
+from evreport.metrics.profit import MaximumProfit, churn_profit, credit_profit
+from evreport.metrics.tally import Tally
+from evreport.metrics.value import CostBenefit, average_matrix, cell_values, total_values, value_change
+from evreport.settings.decision import DecisionSettings
+
+
+@dataclass(frozen=True)
+class Policy:
+    """One way of deciding, and what it yields on these rows."""
+
+    threshold: float
+    flagged: float
+    caught: float
+    total: float
+    per_case: float
+    allowed: bool
+    """Whether it keeps to the capacity and the floors."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    action: Literal["keep", "change", "comply", "impossible", "wait"]
+    """`comply`: today's threshold breaks a constraint. `impossible`: so does any. `wait`: too little data."""
+    policy: Policy | None = None
+    gain: Estimate | None = None
+    """In total, over today's threshold, corrected for having been chosen on these rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    matrix: CostBenefit
+    """Where values come row by row, their means."""
+    cell_values: Mapping[str, float]
+    policies: Mapping[str, Policy]
+    """today, best (unless none is allowed), everyone and nobody."""
+    leads: Mapping[str, Estimate]
+    """Today's total less that of flagging everyone, and nobody."""
+    advice: Advice
+    about_as_good: tuple[float, float] | None
+    if_costs_differ: Mapping[float, float]
+    """The best threshold, by the factor on what a false alarm loses against what a catch gains."""
+    break_even_loss: Estimate | None
+    """The total lost by using the break-even probability as the threshold, where that loss is significant."""
+
+
+def matrix_of(settings: DecisionSettings, tally: Tally) -> CostBenefit:
+    """The cost-benefit matrix. Values that come row by row are averaged over `tally`."""
+    return average_matrix(tally) if settings.amount_columns else settings.matrix
+
+
+def constraints_of(settings: DecisionSettings, tally: Tally) -> Constraints:
+    capacity = settings.capacity or math.inf
+    most = capacity * tally.total if capacity < 1 else capacity
+    return Constraints(most, settings.min_precision or 0, settings.min_recall or 0)
+
+
+def maximum_profit(settings: DecisionSettings, tally: Tally) -> MaximumProfit | None:
+    given = settings.profit
+    if settings.emp == "churn":
+        return churn_profit(tally, given.lifetime_value, given.incentive, given.contact, given.alpha, given.beta)
+    if settings.emp == "credit":
+        return credit_profit(tally, given.no_loss, given.full_loss, given.roi)
+    return None
+
+
+def decide(
+    column: ScoreColumn, subject: Subject, best: int | None, constraints: Constraints, enough_data: bool
+) -> Decision:
+    tally, matrix, today, sign = subject.tally, subject.matrix, subject.entry, column.scale.sign
+
+    def threshold_of(entry: int) -> float:
+        return sign * float(tally.thresholds[entry]) + 0.0
+
+    def policy(entry: int, threshold: float | None = None) -> Policy:
+        counts, total = confusion_at(tally, entry), float(total_values(tally, matrix, [entry])[0])
+        allowed = bool(constraints.allow(tally.take([entry]), tally)[0])
+        threshold = threshold_of(entry) if threshold is None else threshold
+        return Policy(threshold, counts.flagged, counts.tp, total, total / tally.total, allowed)
+
+    extremes = {"everyone": len(tally) - 1, "nobody": 0}
+    policies = {"today": policy(today, column.threshold)}
+    advice, near, break_even_loss, if_costs_differ = Advice("impossible"), None, None, {}
+    if best is not None:
+        policies["best"] = policy(best, sign * written_threshold(tally, best) + 0.0)
+        rounded = round_threshold(tally, matrix, constraints, today, best)
+        proposed = int(tally.index_at(rounded))
+        at_break_even = int(tally.index_at(np.nan_to_num(matrix.break_even)))
+        view = landscape(tally, matrix, constraints, today, best, at_break_even)
+        gain = corrected_gain(view, today, proposed).scaled(tally.total)
+        proposal = policy(proposed, sign * rounded + 0.0)
+        if not policies["today"].allowed:
+            advice = Advice("comply", proposal, gain)
+        elif enough_data:
+            advice = Advice("change" if gain.low > 0 else "keep", proposal, gain)
+        else:
+            advice = Advice("wait")
+        strictest, loosest = about_as_good(view, best)
+        near = (threshold_of(loosest), threshold_of(strictest))
+        if enough_data and column.scale.is_probability and view.allowed[view.place(at_break_even)]:
+            loss = corrected_gain(view, at_break_even, best).scaled(tally.total)
+            break_even_loss = loss if loss.low > 0 else None
+        if_costs_differ = {
+            factor: threshold_of(best_entries(tally, matrix, constraints, factor)[0]) for factor in (0.5, 2.0)
+        }
+    return Decision(
+        matrix=matrix,
+        cell_values=cell_values(tally, matrix, today),
+        policies=policies | {name: policy(entry) for name, entry in extremes.items()},
+        leads={name: value_change(tally, matrix, entry, today).scaled(tally.total) for name, entry in extremes.items()},
+        advice=advice,
+        about_as_good=near,
+        if_costs_differ=if_costs_differ,
+        break_even_loss=break_even_loss,
+    )

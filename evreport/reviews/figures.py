@@ -1,0 +1,125 @@
+"""One model's figures on one set of rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evreport.data.evidence import ScoreColumn
+from evreport.metrics.calibration import CalibrationBin, brier_parts, calibration_bin, calibration_bins, exponentiated
+from evreport.metrics.catalog import Subject, measure
+from evreport.metrics.confusion import Confusion, statistics
+from evreport.metrics.curves import Curves, outline
+from evreport.metrics.estimate import Estimate
+from evreport.metrics.optimum import Constraints, best_entries
+from evreport.metrics.ranking import auc_error_bound
+from evreport.metrics.stability import Profile, profile
+from evreport.metrics.tally import ByClass, Floats, Indices, Tally
+from evreport.metrics.value import CostBenefit
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """What is known of a model in every segment and period. Thresholds are on the user's scale."""
+
+    name: str
+    threshold: float
+    optimal_threshold: float
+    """Infinite for flagging nobody; NaN where no threshold meets the constraints."""
+    confusion: Confusion
+    metrics: Mapping[str, Estimate]
+    profile: Profile | None
+
+    @property
+    def odds_ratio(self) -> Estimate:
+        """The true odds over those that the scores give: the calibration intercept, exponentiated."""
+        return exponentiated(self.metrics["calibration_intercept"])
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    bins: tuple[CalibrationBin, ...]
+    overall: CalibrationBin
+    brier_parts: Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """What is known of a model on all the rows only."""
+
+    column: ScoreColumn
+    tied_thresholds: Floats
+    statistics: Mapping[str, float]
+    curves: Curves
+    today: int
+    """Today's place in `curves`."""
+    best: int | None
+    histogram_edges: Floats
+    histogram: ByClass
+    """The share of each class between the edges."""
+    calibration: Calibration | None
+    auc_error_bound: float | None
+    """None where no scores were grouped."""
+
+
+def subject_of(column: ScoreColumn, tally: Tally, values: CostBenefit | None, is_group: bool = False) -> Subject:
+    entry = int(tally.index_at(column.scale.sign * column.threshold))
+    return Subject(tally, entry, values, column.scale.is_probability, is_group)
+
+
+def figures(column: ScoreColumn, subject: Subject, best: Indices, profile_cells: int) -> Figures:
+    """With `profile_cells` 0, no profile is made."""
+    sign, tally = column.scale.sign, subject.tally
+    return Figures(
+        name=column.name,
+        threshold=column.threshold,
+        optimal_threshold=sign * float(tally.thresholds[best[0]]) + 0.0 if len(best) else np.nan,
+        confusion=subject.confusion,
+        metrics=measure(subject),
+        profile=profile(tally, subject.auc, sign * column.threshold, profile_cells) if profile_cells else None,
+    )
+
+
+def group_figures(column: ScoreColumn, tally: Tally, values: CostBenefit | None, profile_cells: int) -> Figures:
+    """A capacity or a floor binds the whole, not each part, so a group's best threshold is unconstrained."""
+    subject = subject_of(column, tally, values, is_group=True)
+    return figures(column, subject, best_entries(tally, subject.matrix), profile_cells)
+
+
+def overall_figures(
+    column: ScoreColumn, subject: Subject, constraints: Constraints
+) -> tuple[Figures, Detail, int | None]:
+    """The figures, their detail, and the best entry."""
+    tally, sign = subject.tally, column.scale.sign
+    ties = best_entries(tally, subject.matrix, constraints)
+    best = int(ties[0]) if len(ties) else None
+    measured = figures(column, subject, ties, profile_cells=100)
+    curves = outline(tally, subject.matrix, subject.entry, best or 0)
+    edges, histogram = _histogram(tally)
+    detail = Detail(
+        column=column,
+        tied_thresholds=sign * tally.thresholds[ties] + 0.0,
+        statistics=statistics(subject.confusion, subject.squares),
+        curves=replace(curves, threshold=sign * curves.threshold),
+        today=curves.place(tally.thresholds[subject.entry]),
+        best=None if best is None else curves.place(tally.thresholds[best]),
+        histogram_edges=sign * edges,
+        histogram=histogram,
+        calibration=_calibration(tally, measured) if column.scale.is_probability else None,
+        auc_error_bound=None if tally.tops is None else auc_error_bound(tally),
+    )
+    return measured, detail, best
+
+
+def _calibration(tally: Tally, measured: Figures) -> Calibration:
+    bins = calibration_bins(tally)
+    return Calibration(
+        bins, calibration_bin(tally, 0, len(tally) - 1), brier_parts(bins, measured.metrics["brier"].value)
+    )
+
+
+def _histogram(tally: Tally, bins: int = 25) -> tuple[Floats, ByClass]:
+    edges = np.linspace(tally.highest, tally.lowest, bins + 1)
+    points = tally.take(np.concatenate([[0], tally.index_at(edges[1:-1]), [len(tally) - 1]]))
+    positives, negatives = points.counts
+    return edges, ByClass(positives / (tally.positives or 1), negatives / (tally.negatives or 1))
