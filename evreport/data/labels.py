@@ -35,6 +35,11 @@ def _key(spelling: str) -> str:
     return {"True": "1", "False": "0"}.get(spelling, spelling.casefold())
 
 
+def label_key(value: Any) -> str:
+    """What the spellings of one label share: Yes and " YES"; 1, 1.0 and True."""
+    return _key(_spelling(value))
+
+
 class Labels:
     """Classify each piece of a column, then call `names`, which refuses labels that do not make two classes."""
 
@@ -101,7 +106,7 @@ class Labels:
             # One class may be absent from the rows, but then one label is all there is.
             is_pair = any({_key(label), *found} == set(pair) for pair in _PAIRS)
             hint = "" if is_pair else suggestion(label, unnamed)
-            is_other_class = bool(unnamed) and (None not in self._named or (not is_pair and _is_known(*found)))
+            is_other_class = bool(unnamed) and (None not in self._named or (not is_pair and is_known_pair(*found)))
             if len(unnamed) > 1 or hint or is_other_class:
                 raise InputError(f"{option} is {quoted(label)}, but {holds}.{hint or ' Name one of those.'}")
         if len(found) > 2 and None in self._named:
@@ -112,9 +117,10 @@ class Labels:
                 f"{counted(self._seen[rarest].total(), 'row')}{first}). "
                 f"Correct them, or name both {' and '.join(self._options)} to leave the other rows out."
             )
-        if self._named == [None, None] and not _is_known(*found):
+        if self._named == [None, None] and not is_known_pair(*found):
             raise InputError(f"{holds}. Name the outcome that high scores predict with {self._options[0]}.")
 
 
-def _is_known(*keys: str) -> bool:
+def is_known_pair(*keys: str) -> bool:
+    """Whether these labels need no naming."""
     return any(set(keys) <= set(pair) for pair in _PAIRS)

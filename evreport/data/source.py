@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evreport.data.arrow import feed
-from evreport.data.engines import is_engine, is_url
+from evreport.data.engines import database_url, is_engine
 from evreport.data.evidence import Origin
 from evreport.data.sources.batch import Batch, Request
 from evreport.data.sources.files import Files
@@ -19,10 +19,10 @@ from evreport.errors import InputError
 
 def source_name(source: Any) -> str:
     """Safe to print: a file's name without its folders, a database's without its host or user, or a kind of frame."""
-    if is_url(source):
+    if url := database_url(source):
         from evreport.data.engines.databases import database_name
 
-        return database_name(source)
+        return database_name(url)
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == "-" else Path(source).name or Path(source).resolve().name
     return frame_name(source)

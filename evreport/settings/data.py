@@ -1,14 +1,18 @@
 """[data]: where the rows are, and what their columns mean."""
 
 import datetime
+import re
+from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from evreport.periods import Every
 from evreport.settings.base import Names, Section, Source
 
 MOST_MODELS = 50
+FILE_DATABASES = ("sqlite", "duckdb")
+PASSWORD_VARIABLE = "EVREPORT_DATABASE_PASSWORD"
 
 
 class DataSettings(Section):
@@ -44,6 +48,23 @@ class DataSettings(Section):
         ge=100,
         description="distinct scores kept exactly from an engine or a very large file (default: 2000000)",
     )
+
+    @field_validator("source", "baseline", "outcomes")
+    @classmethod
+    def _plain_url(cls, source: Any, info: ValidationInfo) -> Any:
+        """A URL holds no secret, so settings can be printed and stored. A database file's path is made absolute."""
+        if not isinstance(source, str) or "://" not in source:
+            return source
+        scheme, _, rest = source.partition("://")
+        if scheme in FILE_DATABASES:
+            # Libraries differ on whether sqlite:///a/b.db is absolute, so it is if that file exists.
+            path = Path(
+                rest[1:] if rest.startswith("//") or (rest.startswith("/") and not Path(rest).is_file()) else rest
+            )
+            return f"{scheme}:///{(info.context['folder'] if info.context else Path.cwd()) / path.expanduser()}"
+        if re.search(r"(?is)^[^/@]*:.*@|[?&;][^=&]*(pass|pwd|secret|token)[^=&]*=", rest):
+            raise ValueError(f"the URL holds a password. Take it out, and set {PASSWORD_VARIABLE} in the environment.")
+        return source
 
     @field_validator("encoding")
     @classmethod

@@ -1,0 +1,90 @@
+"""An engine's columns as expressions that mean the same as the checked columns in memory."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, tzinfo
+from typing import Any
+
+import narwhals as nw
+
+from evreport.data.checking.dates import midnight
+from evreport.data.engines.engine import Engine
+from evreport.data.wording import MISSING
+
+TEXT_IN_NUMBERS = 1e307
+"""Stands for a word that SQLite has let into a column of numbers."""
+_MOST_DAYS = 110_000
+
+
+def number(engine: Engine, name: str) -> nw.Expr:
+    """A double, or null where the value is missing."""
+    cell = engine.column(name)
+    value = cell.cast(nw.Float64)
+    if not engine.is_sqlite:
+        return nw.when(~value.is_nan()).then(value)
+    # SQLite sorts text above every number, and would cast it to 0.
+    is_missing = cell.cast(nw.String).str.strip_chars().str.to_lowercase().is_in(sorted(MISSING))
+    return nw.when(cell < TEXT_IN_NUMBERS).then(value).otherwise(nw.when(~is_missing).then(nw.lit(TEXT_IN_NUMBERS)))
+
+
+def category(engine: Engine, name: str) -> nw.Expr:
+    cell, kind = engine.column(name), engine.types[name]
+    if engine.is_sqlite and kind.is_float():
+        return (
+            nw.when(cell < TEXT_IN_NUMBERS)
+            .then(cell.cast(nw.String).str.replace(r"\.0$", ""))
+            .otherwise(cell.cast(nw.String))
+        )
+    if kind.is_decimal():
+        return cell.cast(nw.Float64)
+    is_plain = kind.is_numeric() or kind.is_temporal() or kind == nw.Boolean
+    return cell if is_plain and not engine.is_sqlite else cell.cast(nw.String)
+
+
+@dataclass(frozen=True)
+class Dates:
+    """Days are found by comparing with the moments at which they begin, since few engines convert time zones."""
+
+    moment: nw.Expr
+    start_of: Callable[[date], Any]
+
+    def before(self, day: date) -> nw.Expr:
+        return self.moment < nw.lit(self.start_of(day))
+
+    def position_among(self, starts: Sequence[date], first: int = 0) -> nw.Expr:
+        """Which of these periods a row is in, by bisection."""
+        if len(starts) == 1:
+            return nw.lit(first, nw.Int32())
+        half = len(starts) // 2
+        earlier, later = self.position_among(starts[:half], first), self.position_among(starts[half:], first + half)
+        return nw.when(self.before(starts[half])).then(earlier).otherwise(later)
+
+
+def dates(engine: Engine, name: str, zone: tzinfo) -> Dates | None:
+    """None where the engine cannot compare them: they are numbers, or text other than 2026-01-31 and a local time."""
+    cell, kind = engine.column(name), engine.types[name]
+    if kind == nw.Date:
+        return Dates(cell, lambda day: day)
+    if isinstance(kind, nw.Datetime):
+        if not kind.time_zone:
+            return Dates(cell, lambda day: datetime.combine(day, time()))
+        in_utc = cell.dt.convert_time_zone("UTC") if engine.frame.implementation.is_polars() else cell
+        return Dates(in_utc, lambda day: midnight(day, zone))
+    if kind != nw.String:
+        return None
+    day, clock = cell.str.slice(0, 10), cell.str.slice(10, 40)
+    has_offset = nw.any_horizontal(*(clock.str.contains(sign, literal=True) for sign in "+-ZUG"), ignore_nulls=True)
+    found = engine.fetch(engine.frame.select(day=day, has_offset=has_offset).unique().head(_MOST_DAYS))
+    texts = [text for text in found["day"].to_pylist() if text is not None]
+    blanks = [text for text in texts if text.strip().lower() in MISSING]
+    if any(found["has_offset"].to_pylist()) or not all(_is_iso(text) or text in blanks for text in texts):
+        return None
+    return Dates(nw.when(~day.is_in(blanks)).then(day) if blanks else day, date.isoformat)
+
+
+def _is_iso(text: str) -> bool:
+    try:
+        return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", text) and date.fromisoformat(text))
+    except ValueError:
+        return False
