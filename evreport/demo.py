@@ -69,7 +69,7 @@ def _customers(
 
     # Both models see tenure and usage. Only the challenger sees support calls.
     usage, calls, rival_offer = random.normal(size=(3, rows))
-    angle = 0.95 * rivalry[month] * (region == "South")
+    angle = 1.3 * rivalry[month] * (region == "South")
     risk = -2.1 + 1.5 * (np.cos(angle) * usage + np.sin(angle) * rival_offer) + 0.45 * calls
     churned = random.random(rows) < _probability(risk)
     champion, challenger = _probability(0.965 * (-2.1 + 1.5 * usage)), _probability(-2.1 + 1.5 * usage + 0.45 * calls)

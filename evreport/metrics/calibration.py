@@ -118,7 +118,7 @@ def _newton(tally: Tally, with_slope: bool) -> tuple[Floats, Floats] | None:
     for _ in range(2000):
         gradient, information, spread = _derivatives(tally, coefficients, first, last)
         try:
-            inverse = np.linalg.inv(information)
+            inverse = np.linalg.inv(information).astype(np.float64)
         except np.linalg.LinAlgError:
             return None
         step = inverse @ gradient

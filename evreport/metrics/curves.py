@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from evreport.metrics.estimate import ratio
 from evreport.metrics.tally import Floats, Tally
 from evreport.metrics.value import CostBenefit, gains, total_values
 
@@ -54,3 +55,23 @@ def outline(tally: Tally, matrix: CostBenefit, *marked: int) -> Curves:
     evenly_by_score = tally.index_at(np.linspace(tally.lowest, tally.highest, 50))
     entries = np.concatenate([tally.outline_entries(100), evenly_by_score, np.array(marked, np.intp)])
     return curves(tally, matrix, np.unique(entries))
+
+
+@dataclass(frozen=True)
+class Depth:
+    share_flagged: float
+    recall: float
+    precision: float
+    lift: float
+
+
+def depths(tally: Tally) -> tuple[Depth, ...]:
+    """The gains table. Where a depth falls among tied scores, they count in proportion, whatever their row order."""
+    entries = tally.quantile_entries(100)
+    around = tally.take(np.union1d(entries, entries[1:] - 1))
+    shares = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
+    caught = np.interp(np.array(shares) * tally.total, around.tp + around.fp, around.tp).tolist()
+    return tuple(
+        Depth(share, ratio(tp, tally.positives), tp / (share * tally.total), ratio(tp, share * tally.positives))
+        for share, tp in zip(shares, caught, strict=True)
+    )

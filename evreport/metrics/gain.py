@@ -83,12 +83,12 @@ def written_threshold(tally: Tally, entry: int) -> float:
 
 
 def round_threshold(tally: Tally, matrix: CostBenefit, constraints: Constraints, start: int, best: int) -> float:
-    """The threshold with the fewest digits that keeps to the constraints and to 99% of the best one's gain."""
+    """The threshold with the fewest digits that keeps to the constraints and to 97% of the best one's gain."""
     at_start, at_best = total_values(tally, matrix, [start, best])
 
     def serves(threshold: float) -> bool:
         entries = tally.index_at([threshold])
-        keeps_gain = at_best - total_values(tally, matrix, entries)[0] <= 0.01 * abs(at_best - at_start)
+        keeps_gain = at_best - total_values(tally, matrix, entries)[0] <= 0.03 * abs(at_best - at_start)
         return bool(keeps_gain and constraints.allow(tally.take(entries), tally)[0])
 
     return next(filter(serves, _roundings(float(tally.thresholds[best]), 2)))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,10 +60,10 @@ class Chart:
     y: Axis
     series: Sequence[Series]
     width: int = 340
-    height: int = 210
+    height: int = 188
 
 
-def axis(label: str, values: Iterable[ArrayLike], unit: str = "", ticks: int = 5) -> Axis:
+def axis(label: str, values: Iterable[Any], unit: str = "", ticks: int = 5) -> Axis:
     """An axis over the finite values, with round ticks. `unit` is "%" or a currency."""
     every = np.concatenate([np.ravel(np.asarray(each, float)) for each in values])
     finite = every[np.isfinite(every)]
@@ -78,6 +78,9 @@ def axis(label: str, values: Iterable[ArrayLike], unit: str = "", ticks: int = 5
     scale, suffix = next(((s, word) for s, word in ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if size >= 2 * s), (1, ""))
     if unit == "%":
         scale, suffix, unit = 0.01, "%", ""
+    if unit[-1:].isalpha():
+        # A code such as EUR would crowd the ticks.
+        label, unit = f"{label} ({unit})" if label else "", ""
     places = max(0, -math.floor(math.log10(step / scale) + 1e-9))
     names = [fmt.money(mark / scale, unit, places) + (suffix if mark or suffix == "%" else "") for mark in marks]
     return Axis(label, marks[0], marks[-1], list(zip(marks, names, strict=True)))

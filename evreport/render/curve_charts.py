@@ -73,7 +73,7 @@ def precision_recall(models: Sequence[Traced]) -> Chart:
 def gain(models: Sequence[Traced]) -> Chart:
     return Chart(
         "Cumulative gain",
-        "The share of positives caught by working through the cases, likeliest first.",
+        "Positives caught by taking the likeliest cases first.",
         share_axis("Cases flagged (caseload)"),
         share_axis("Positives caught"),
         _overlaid(models, "share_flagged", "recall", ([0, 1], [0, 1])),
@@ -120,12 +120,25 @@ def cost(model: Traced, currency: str = "") -> Chart:
     )
 
 
+def rates(model: Traced) -> Chart:
+    x, (recall, *_, today) = _by_threshold(model, model.curves.recall)
+    precision = _by_threshold(model, model.curves.precision)[1][0]
+    return Chart(
+        "Recall and precision by threshold",
+        "A stricter threshold catches fewer of the positives, and more of its flags are right.",
+        x,
+        share_axis("Share"),
+        [replace(recall, label="Recall"), replace(precision, label="Precision", style=1), today],
+    )
+
+
 def value(model: Traced, cases: float, currency: str = "") -> Chart:
     totals = model.curves.value * cases
     x, series = _by_threshold(model, totals)
     # A deep loss at one end would flatten the peak, which is what the chart is for.
-    floor = min(totals[model.today], max(totals[0], totals[-1]), totals[model.best or model.today])
-    floor = max(totals.min(), floor - 0.6 * (totals.max() - floor)) if floor < totals.max() else totals.min()
+    needed = min(totals[model.today], max(totals[0], totals[-1]), totals[model.best or model.today])
+    span = totals.max() - needed
+    floor = needed - span / 2 if totals.min() < needed - 1.5 * span < needed else totals.min()
     y = axis("Total value", [floor, totals.max()], currency)
     nobody = Series("Flag no one", [x.low, x.high], [totals[0]] * 2, "guide", 2)
     return Chart(

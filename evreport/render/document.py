@@ -115,6 +115,7 @@ def _detail(detail: Detail) -> dict[str, Any]:
         "tied_threshold_count": len(detail.tied_thresholds),
         "auc_error_bound": detail.auc_error_bound,
         "statistics": detail.statistics,
+        "depths": detail.depths,
         "calibration": detail.calibration,
     }
 

@@ -1,7 +1,8 @@
 """The charts of a review."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,18 +40,21 @@ def headline_chart(review: ReviewResult) -> Chart:
 
 
 def decision_charts(review: ReviewResult) -> list[Chart]:
-    charts = [curve_charts.cost(traced(review)[0], review.settings.decision.currency)] if review.decision else []
+    champion, currency = traced(review)[0], review.settings.decision.currency
+    charts = [curve_charts.cost(champion, currency) if review.decision else curve_charts.rates(champion)]
     if (curve := review.decision_curve) and review.overall.champion.confusion.positives:
         top = max(curve.net_benefit.max(), curve.flag_everyone.max(), 1e-3)
         y = axis("Net benefit", [-top / 10, top])
         series = [
             Series("Model", curve.threshold, curve.net_benefit),
-            Series("Flag everyone", curve.threshold, curve.flag_everyone, style=1),
-            Series("Flag no one", [0, 1], [0, 0], "guide", 2),
+            Series("Everyone", curve.threshold, curve.flag_everyone, style=1),
+            Series("No one", [0, 1], [0, 0], "guide", 2),
             _today_line(review, y),
         ]
         reading = "Catches per case, net of false alarms weighed at the threshold’s odds. The highest line is best."
         charts.append(Chart("Decision curve", reading, axis("Threshold", [0, 1]), y, series))
+    elif review.decision:
+        charts.append(curve_charts.rates(champion))
     return charts
 
 
@@ -69,7 +73,7 @@ def _today_line(review: ReviewResult, y: Axis) -> Series:
 
 def _scores_by_outcome(review: ReviewResult) -> Chart:
     detail = review.details[0]
-    edges, y = detail.histogram_edges, axis("Share of the outcome’s cases", [0, *detail.histogram], "%")
+    edges, y = detail.histogram_edges, axis("Share of cases", [0, *detail.histogram], "%")
     x = curve_charts.score_axis(traced(review)[0], "Score")
     if edges[0] == edges[-1]:
         edges = edges[0] + np.linspace(0.01, -0.01, len(edges)) * (x.high - x.low)
@@ -79,7 +83,7 @@ def _scores_by_outcome(review: ReviewResult) -> Chart:
         for style, (label, shares) in enumerate(zip((review.positive, review.negative), detail.histogram, strict=True))
         if shares.any()
     ]
-    reading = "The less the two outcomes overlap, the better a threshold can part them."
+    reading = "The less the outcomes overlap, the better the ranking."
     return Chart("Scores by outcome", reading, x, y, [*areas, _today_line(review, y)])
 
 
@@ -109,7 +113,7 @@ def shift_chart(review: ReviewResult) -> Chart:
         Series("Now", *steps(edges, shift.now)),
         Series(review.overall.drift.against.capitalize(), *steps(edges, shift.before), style=1),
     ]
-    reading = "Where the lines part, the population has changed. PSI sums up the gap."
+    reading = "Where the lines part, the population has changed."
     return Chart("Spread of scores", reading, x, axis("Share of cases", [0, shift.now, shift.before], "%"), series)
 
 
@@ -117,25 +121,36 @@ def _columns(estimates: Sequence[Estimate]) -> np.ndarray:
     return np.array([(each.value, each.low, each.high) for each in estimates]).T
 
 
-def _measures(review: ReviewResult) -> list[tuple[str, str, Callable[[Part], Estimate], str, float]]:
-    """What is charted for segments and periods: title, reading, figure, unit, and the level to mark."""
-    measures = [("AUC", "Higher ranks better.", _metric("auc"), "", math.nan)]
-    if review.details[0].calibration:
-        reading = "Above 1, the scores run too low."
-        measures.append(("True odds / scored odds", reading, lambda part: part.champion.odds_ratio, "", 1))
-    if review.decision:
-        currency = review.settings.decision.currency
-        return [*measures, ("Value per case", "At today’s threshold.", _metric("expected_value"), currency, math.nan)]
-    return [*measures, ("Recall", "Positives caught at today’s threshold.", _metric("recall"), "%", math.nan)]
+class _Measure(NamedTuple):
+    """What is charted for each segment and period."""
+
+    title: str
+    reading: str
+    figure: Callable[[Part], Estimate]
+    unit: str = ""
+    check: str = ""
+    """The kind of finding to mark."""
+    ideal: float = math.nan
 
 
 def _metric(key: str) -> Callable[[Part], Estimate]:
     return lambda part: part.champion.metrics[key]
 
 
-def _points(parts: Sequence[Part], at: np.ndarray, values: np.ndarray, upright: bool) -> list[Series]:
-    alert = np.array([part.verdict in ("amber", "red") for part in parts])
-    x, y = (at, values) if upright else (values, at)
+def _measures(review: ReviewResult) -> Iterator[_Measure]:
+    yield _Measure("AUC", "Higher ranks better.", _metric("auc"), check="gini_fall")
+    if review.details[0].calibration:
+        reading = "Above 1, the scores run too low."
+        yield _Measure("Odds ratio", reading, lambda part: part.champion.odds_ratio, check="calibration", ideal=1)
+    if review.decision:
+        currency = review.settings.decision.currency
+        yield _Measure("Value per case", "At today’s threshold.", _metric("expected_value"), currency)
+    else:
+        yield _Measure("Recall", "Caught at today’s threshold.", _metric("recall"), "%")
+
+
+def _points(parts: Sequence[Part], check: str, x: np.ndarray, y: np.ndarray) -> list[Series]:
+    alert = np.array([check in part.raised for part in parts])
     return [Series("", x[~alert], y[~alert], "dot"), Series("", x[alert], y[alert], "alert")]
 
 
@@ -153,12 +168,12 @@ def segment_charts(review: ReviewResult, segments: Sequence[Part]) -> list[Chart
     ]
     y = Axis("", rows[-1] - 0.6, 0.6, names, grid=False)
     charts = []
-    for title, reading, figure, unit, mark in _measures(review):
+    for title, reading, figure, unit, check, mark in _measures(review):
         columns = _columns([figure(part) for part in parts])
         series = [
             Series("", [mark, mark], [y.low, y.high], "guide", 2),
             whiskers(rows, columns[1], columns[2], upright=False),
-            *_points(parts, rows, columns[0], upright=False),
+            *_points(parts, check, columns[0], rows),
         ]
         x = axis("", [mark, *_span(parts, columns)], unit, ticks=3)
         charts.append(Chart(title, reading, x, y, series, width=226, height=32 + 16 * len(parts)))
@@ -169,15 +184,15 @@ def trend_charts(review: ReviewResult) -> list[Chart]:
     parts = review.periods[-MOST_PERIODS:]
     at, stride = np.arange(len(parts), dtype=float), -(-len(parts) // 4)
     x = Axis("", -0.5, len(parts) - 0.5, [(n, parts[int(n)].value) for n in at[::-stride][::-1]], grid=False)
-    prevalence = ("Prevalence", "The share of cases that were positive.", _metric("prevalence"), "%", math.nan)
+    prevalence = _Measure("Prevalence", "The share of cases that were positive.", _metric("prevalence"), "%")
     charts = []
-    for title, reading, figure, unit, mark in [*_measures(review), prevalence]:
+    for title, reading, figure, unit, check, mark in [*_measures(review), prevalence]:
         columns = _columns([figure(part) for part in parts])
         series = [
             Series("", [x.low, x.high], [mark, mark], "guide", 2),
             Series("", at, columns[0], "guide"),
             whiskers(at, columns[1], columns[2]),
-            *_points(parts, at, columns[0], upright=True),
+            *_points(parts, check, at, columns[0]),
         ]
-        charts.append(Chart(title, reading, x, axis("", [mark, *_span(parts, columns)], unit, 4), series, height=130))
+        charts.append(Chart(title, reading, x, axis("", [mark, *_span(parts, columns)], unit, 4), series, height=118))
     return charts

@@ -34,6 +34,7 @@ def review_html(review: ReviewResult) -> str:
         styles={"number": fmt.number, "percent": fmt.percent, "money": money},
         money=money,
         total=partial(fmt.total_money, currency=currency),
+        about=partial(fmt.about, currency=currency),
         most=MOST_ROWS,
         caret_rows=list(chain(*caret_groups(review.details[0].statistics, partial(fmt.fixed, places=4), fmt.p_value))),
         why_undefined=why_undefined(review.overall.champion.confusion),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
-from evreport.data.evidence import Account
+from evreport.data.evidence import Account, LeftOut
 from evreport.metrics.catalog import METRICS
 from evreport.metrics.estimate import Estimate
 from evreport.render import format as fmt
@@ -45,6 +45,8 @@ def coverage(review: ReviewResult) -> str:
 def finding(review: ReviewResult, found: Finding) -> str:
     """One plain sentence, with its figure."""
     worst, *others = found.parts
+    if worst.scope == "period":
+        others.sort(key=lambda part: part.value, reverse=True)
     claim = _CLAIMS[found.kind](review, worst)
     opening = claim[0].upper() + claim[1:] if worst.scope == "overall" else f"In {place(worst)}, {claim}"
     return f"{opening} (also in {fmt.listing([fmt.name(p.value) for p in others])})." if others else f"{opening}."
@@ -140,7 +142,8 @@ def worth(review: ReviewResult) -> str:
 
 def advice(review: ReviewResult) -> list[str]:
     """What should change, most important first."""
-    return [_threshold_advice(review), *_challenger_advice(review), *_break_even_advice(review)]
+    others = [*_remedy(review), *_challenger_advice(review), *_break_even_advice(review)]
+    return [_threshold_advice(review), *others] if review.decision else [*others, _threshold_advice(review)]
 
 
 def _amount(estimate: Estimate, currency: str) -> str:
@@ -194,6 +197,25 @@ def constraints(review: ReviewResult) -> str:
     return ", ".join(stated)
 
 
+def _remedy(review: ReviewResult) -> Iterator[str]:
+    """For the worst finding that a change of threshold would not mend."""
+    for found in review.findings:
+        if remedy := _REMEDIES.get(found.kind):
+            yield remedy.format(where=f" in {place(found.parts[0])}" if found.parts[0].scope == "segment" else "")
+            return
+
+
+_REMEDIES = {
+    "reversed": "Settle which outcome the scores predict before using any figure here.",
+    "no_skill": "Do not rely on these scores until they are shown to rank.",
+    "labels": "Review the scores behind the labels, if the model gives them.",
+    "left_out": "Find out why so many rows are incomplete.",
+    "gini_fall": "Find out what the model is missing{where}, and consider retraining it.",
+    "calibration": "Recalibrate the scores{where} before reading them as probabilities.",
+    "shift": "Check whether the population or the model’s inputs have changed{where}.",
+}
+
+
 def _challenger_advice(review: ReviewResult) -> Iterator[str]:
     if not (comparison := review.best_challenger):
         return
@@ -215,15 +237,16 @@ def _break_even_advice(review: ReviewResult) -> Iterator[str]:
         )
 
 
+def _places(left_out: LeftOut) -> str:
+    shown = left_out.places[:3]
+    return f" ({', '.join(shown)}{', …' if left_out.rows > len(shown) else ''})" if shown else ""
+
+
 def rows(account: Account) -> str:
     """The account of the data, which always adds up."""
     if not account.left_out:
         return f"{fmt.count(account.read)} read and evaluated; none left out"
-    reasons = "; ".join(
-        f"{reason}: {fmt.count(each.rows)}"
-        + (f" ({', '.join(each.places)}{', …' if each.rows > len(each.places) else ''})" if each.places else "")
-        for reason, each in account.left_out.items()
-    )
+    reasons = "; ".join(f"{reason}: {fmt.count(each.rows)}{_places(each)}" for reason, each in account.left_out.items())
     left_out = fmt.count(account.read - account.evaluated)
     sums = f"{fmt.count(account.read)} read, {fmt.count(account.evaluated)} evaluated, {left_out} left out"
     return f"{sums}. {reasons[0].upper()}{reasons[1:]}"
@@ -235,8 +258,8 @@ def examined(review: ReviewResult) -> dict[str, str]:
     days = " to ".join(fmt.day(day) for day in dict.fromkeys([review.first_day, review.last_day]) if day)
     meaning = "each counts identical cases" if data.weight_kind == "counts" else "read as sampling weights"
     facts = {
-        "Source": ", with outcomes from ".join(fmt.name(origin.name, 80) for origin in review.origins)
-        + (f", against the baseline {fmt.name(review.baseline.name, 80)}" if review.baseline else ""),
+        "Source": ", with outcomes from ".join(fmt.name(origin.name, 80) for origin in review.origins),
+        "Baseline": review.baseline and fmt.name(review.baseline.name, 80),
         "Model": names[0]
         + (f", challenged by {fmt.listing(names[1:])}" if names[1:] else "")
         + ("; low scores are flagged" if data.lower_is_positive else ""),
@@ -253,10 +276,8 @@ def examined(review: ReviewResult) -> dict[str, str]:
 def key_figures(review: ReviewResult) -> list[tuple[str, str]]:
     """Four figures, each with what it means or why it is undefined."""
     metrics = review.overall.champion.metrics
-    auc = metrics["auc"]
-    spread = f"{fmt.interval(auc, lambda x: fmt.number(x, 2))}; " if not math.isnan(auc.low) else ""
     shown = (
-        ("auc", "AUC", lambda x: fmt.number(x, 2), f"AUC ({spread}0.5 is guessing)"),
+        ("auc", "AUC", lambda x: fmt.number(x, 2), "AUC, where 0.5 is guessing"),
         ("recall", "Recall", fmt.percent, "of positives are caught"),
         ("precision", "Precision", fmt.percent, "of flags are right"),
         ("share_flagged", "Flagged", fmt.percent, "of cases are flagged"),

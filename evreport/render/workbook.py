@@ -46,7 +46,12 @@ def review_tables(document: Mapping[str, Any]) -> dict[str, list[Row]]:
     calibrated = [model for model in models if model["calibration"]]
     apart = {
         "findings": [_flat(finding) for finding in document["findings"]],
-        "models": [_flat(m | {"calibration": m["calibration"] and m["calibration"]["brier_parts"]}) for m in models],
+        "models": [
+            _flat({key: value for key, value in model.items() if key not in ("depths", "calibration")})
+            | _flat(model["calibration"]["brier_parts"] if model["calibration"] else {}, "brier")
+            for model in models
+        ],
+        "depths": [{"model": model["name"], **depth} for model in models for depth in model["depths"]],
         "policies": [{"policy": name, **policy} for name, policy in decision.pop("policies", {}).items()],
         "decision": _pairs(decision),
         "curves": _points(document["curves"]),

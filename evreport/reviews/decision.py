@@ -84,7 +84,7 @@ def decide(
     tally, matrix, today, sign = subject.tally, subject.matrix, subject.entry, column.scale.sign
 
     def threshold_of(entry: int) -> float:
-        return sign * float(tally.thresholds[entry]) + 0.0
+        return sign * written_threshold(tally, entry) + 0.0
 
     def policy(entry: int, threshold: float | None = None) -> Policy:
         counts, total = confusion_at(tally, entry), float(total_values(tally, matrix, [entry])[0])
@@ -96,7 +96,7 @@ def decide(
     policies = {"today": policy(today, column.threshold)}
     advice, near, break_even_loss, if_costs_differ = Advice("impossible"), None, None, {}
     if best is not None:
-        policies["best"] = policy(best, sign * written_threshold(tally, best) + 0.0)
+        policies["best"] = policy(best)
         rounded = round_threshold(tally, matrix, constraints, today, best)
         proposed = int(tally.index_at(rounded))
         at_break_even = int(tally.index_at(np.nan_to_num(matrix.break_even)))

@@ -9,7 +9,7 @@ from evreport.data.evidence import ScoreColumn
 from evreport.metrics.calibration import CalibrationBin, brier_parts, calibration_bin, calibration_bins, exponentiated
 from evreport.metrics.catalog import Subject, measure
 from evreport.metrics.confusion import Confusion, statistics
-from evreport.metrics.curves import Curves, outline
+from evreport.metrics.curves import Curves, Depth, depths, outline
 from evreport.metrics.estimate import Estimate
 from evreport.metrics.optimum import Constraints, best_entries
 from evreport.metrics.ranking import auc_error_bound
@@ -54,6 +54,7 @@ class Detail:
     today: int
     """Today's place in `curves`."""
     best: int | None
+    depths: tuple[Depth, ...]
     histogram_edges: Floats
     histogram: ByClass
     """The share of each class between the edges."""
@@ -103,6 +104,7 @@ def overall_figures(
         curves=replace(curves, threshold=sign * curves.threshold),
         today=curves.place(tally.thresholds[subject.entry]),
         best=None if best is None else curves.place(tally.thresholds[best]),
+        depths=depths(tally),
         histogram_edges=sign * edges,
         histogram=histogram,
         calibration=_calibration(tally, measured) if column.scale.is_probability else None,

@@ -137,18 +137,20 @@ def judge(review: ReviewResult) -> ReviewResult:
     findings.sort(key=lambda each: (-SEVERITY[each.level], _ORDER.index(each.kind)))
 
     verdict = _worst(finding.level for finding in findings) if enough_data else "grey"
-    verdicts = {part: _worst(test.level for test in tests) for family in raised for part, tests in family.items()}
+    failed = {part: tests for family in raised for part, tests in family.items()}
 
     def judged(part: Part) -> Part:
-        own = part if part.rows < whole.rows else whole
-        return replace(part, verdict=verdicts.get(own, "grey"))
+        tests = failed.get(part if part.rows < whole.rows else whole)
+        if tests is None:
+            return replace(part, verdict="grey")
+        return replace(part, verdict=_worst(t.level for t in tests), raised=frozenset(t.kind for t in tests))
 
     def as_scheduled(part: Part) -> Part:
-        return replace(part, verdict=verdict) if part.value == review.period else part
+        return replace(judged(part), verdict=verdict) if part.value == review.period else part
 
     return replace(
         review,
-        overall=replace(whole, verdict=verdict),
+        overall=replace(judged(whole), verdict=verdict),
         segments=_worst_first([judged(part) for part in review.segments]),
         periods=tuple(map(as_scheduled if review.period else judged, review.periods)),
         findings=tuple(findings),

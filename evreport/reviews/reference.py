@@ -103,6 +103,7 @@ def earlier_periods(history: Sequence[Document], column: str) -> tuple[Part, ...
             document["rows"],
             tuple(map(_figures, document["models"])),
             verdict=next(level for level in SEVERITY if level == document["verdict"]),
+            raised=frozenset(each["kind"] for each in document["findings"] if each["scope"] == "overall"),
         )
         for document in history
     )

@@ -39,6 +39,8 @@ class Part:
     models: tuple[Figures, ...]
     drift: Drift | None = None
     verdict: Verdict = "green"
+    raised: frozenset[str] = frozenset()
+    """The kinds of check that it failed."""
 
     @property
     def champion(self) -> Figures:
