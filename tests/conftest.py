@@ -1,8 +1,11 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
+from scipy.special import expit
 
 from evreport.cli import main
 
@@ -34,3 +37,17 @@ def cli(capsys):
         return code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sound():
+    """Make a frame of a sound, stable model: calibrated scores `p`, outcomes `y`, a `region` and a `day`."""
+
+    def make(rows, seed=0, separation=1.2, share=0.3):
+        random = np.random.default_rng(seed)
+        y = (random.random(rows) < share).astype(int)
+        logit = separation * (random.normal(size=rows) + separation * (y - 0.5)) + np.log(share / (1 - share))
+        days = np.datetime64("2026-01-01") + random.integers(0, 365, rows)
+        return pd.DataFrame({"p": expit(logit), "y": y, "region": random.choice(list("ABCDE"), rows), "day": days})
+
+    return make

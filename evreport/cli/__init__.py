@@ -4,13 +4,14 @@ Each command is a module with `add_arguments(parser)` and `run(arguments) -> int
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from evreport.errors import InputError, OutsideError
+from evreport.errors import InputError, OutsideError, suggestion
 from evreport.version import VERSION
 
 COMMANDS = {
@@ -31,24 +32,30 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
-def _parser(asked: str | None) -> argparse.ArgumentParser:
+def _parse(words: list[str]) -> argparse.Namespace:
     parser = _Parser(prog="evreport", description="Model reviews that a committee can act on.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"evreport {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         description = f"{summary[0].upper()}{summary[1:]}."
         command = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
-        if name == asked:
+        if name == words[0]:
             module = import_module(f"evreport.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    return parser
+    arguments, unknown = parser.parse_known_args(words)
+    if unknown:
+        hint = suggestion(unknown[0].partition("=")[0], (f"--{name.replace('_', '-')}" for name in vars(arguments)))
+        raise InputError(f"{unknown[0]!r} is not an option.{hint or f' See `evreport {words[0]} --help`.'}")
+    return arguments
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        arguments = _parser(words[0]).parse_args(words)
+        arguments = _parse(words)
         return arguments.run(arguments)
     except (InputError, OutsideError) as error:
         print(f"evreport: {error}", file=sys.stderr)

@@ -130,7 +130,11 @@ class Tally:
         if len(self) <= 2 * cells:
             return np.arange(len(self))
         shares = np.arange(1, cells + 1) / cells
-        steps = np.concatenate(
-            [np.searchsorted(totals, (shares * totals[-1]).astype(totals.dtype)) for totals in (self.tp, self.fp)]
-        )
+
+        def reaching(totals: NDArray[Any]) -> Indices:
+            wanted = shares * totals[-1] * (1 - 1e-12)
+            # Searching whole numbers for doubles would first copy them all.
+            return np.searchsorted(totals, np.ceil(wanted).astype(totals.dtype) if totals.dtype.kind == "i" else wanted)
+
+        steps = np.concatenate([reaching(self.tp), reaching(self.fp)])
         return np.unique(np.concatenate([[0, 1, len(self) - 1], steps, np.maximum(steps - 1, 0)]))

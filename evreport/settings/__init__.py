@@ -43,6 +43,11 @@ class Settings(Section):
         """These settings with some replaced, each named without its table. None leaves a setting as it is."""
         homes = {name: table for table, section in OPTION_SECTIONS.items() for name in section.model_fields}
         values: dict[str, Any] = _given(self)
+        ways_to_value = {"value", "cost_fp", "cost_fn"}
+        if "decision" in values and (named := {name for name in ways_to_value if options.get(name) is not None}):
+            # Costs given as options replace a matrix in the file, and the other way round.
+            replaced = ways_to_value - named if "value" in named else {"value"}
+            values["decision"] = {name: v for name, v in _given(self.decision).items() if name not in replaced}
         for name, value in options.items():
             if name not in homes and name not in Settings.model_fields:
                 raise InputError(f"{name!r} is not an option.{suggestion(name, [*homes, *Settings.model_fields])}")

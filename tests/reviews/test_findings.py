@@ -1,0 +1,157 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+
+import evreport as ev
+
+
+def review(rows, **options):
+    return ev.review(rows, score="p", truth="y", **options)
+
+
+def found(result):
+    return [(each["kind"], each["level"], *each["values"][:1]) for each in result.to_dict()["findings"]]
+
+
+def scrambled(rows, where, share=0.5):
+    """Some scores change places, which weakens ranking and leaves their distribution and mean as they were."""
+    chosen = rows.index[where & (np.random.default_rng(9).random(len(rows)) < share)]
+    return rows.assign(p=rows.p.mask(rows.index.isin(chosen), rows.p[chosen].iloc[::-1].set_axis(chosen)))
+
+
+def test_a_sound_model_is_green(sound):
+    result = review(sound(30_000), by="region", date="day", baseline=sound(10_000, seed=1), value="tp=45,fp=-30")
+    assert (result.verdict, found(result)) == ("green", [])
+    assert {part.verdict for part in (*result.segments, *result.periods)} == {"green"}
+
+
+def test_one_class_gives_a_whole_grey_review():
+    document = review({"p": [0.1, 0.2, 0.3], "y": [0, 0, 0]}).to_dict()
+    (model,) = document["models"]
+    assert (document["verdict"], document["findings"], model["confusion"]["tn"]) == ("grey", [], 3)
+    for metric in ("auc", "recall"):
+        assert (model[metric]["value"], model[metric]["reason"]) == (None, "there are no positives")
+
+
+@pytest.mark.parametrize(("positives", "is_grey"), [(19, True), (20, False)])
+def test_grey_ends_at_twenty_cases(sound, positives, is_grey):
+    rows = sound(400)
+    rows = rows[(rows.y == 0) | (rows.y.cumsum() <= positives)]
+    assert (review(rows).verdict == "grey") == is_grey
+
+
+def test_reversed_scores_are_named_and_not_flipped(sound):
+    result = review(sound(2000).eval("p = 1 - p"))
+    assert found(result)[0] == ("reversed", "red")
+    assert result.overall.champion.metrics["auc"].value < 0.25
+
+
+def test_a_model_that_guesses_is_not_green(sound):
+    assert found(review(sound(5000).assign(p=0.3))) == [("no_skill", "red")]
+
+
+def test_predicted_labels_are_named(sound):
+    assert ("labels", "amber") in found(review(sound(500).eval("p = (p > 0.3) * 1")))
+
+
+@pytest.mark.parametrize(
+    ("rows", "odds", "expected"),
+    [
+        (100_000, 1.1, []),
+        (100_000, 1.3, [("calibration", "amber")]),
+        (100_000, 1 / 1.7, [("calibration", "red")]),
+        (90, 1.3, []),
+    ],
+)
+def test_miscalibration_needs_size_and_significance_and_is_said_once(sound, rows, odds, expected):
+    frame = sound(rows)
+    assert found(review(frame.assign(p=expit(logit(frame.p) - np.log(odds))), by="region")) == expected
+
+
+def test_limits_can_be_set(sound):
+    frame = sound(100_000)
+    frame["p"] = expit(logit(frame.p) - np.log(1.1))
+    assert found(review(frame, limits={"odds_amber": 1.05})) == [("calibration", "amber")]
+
+
+def test_a_broken_segment_is_named_first_with_the_money_at_stake(sound):
+    rows = sound(20_000)
+    rows = scrambled(rows, rows.region == "C")
+    result = review(rows, by="region", value="tp=45,fp=-30", currency="$")
+    assert found(result) == [("gini_fall", "red", "C")]
+    assert result.segments[0].value == "C"
+    rates = rows.assign(flagged=rows.p >= 0.5).groupby(["region", "y"]).flagged.mean().unstack()
+    shortfall = (rates.drop("C").median() - rates.loc["C"]) * rows[rows.region == "C"].y.value_counts()
+    assert result.segments[0].drift.at_stake == pytest.approx(45 * shortfall[1] - 30 * shortfall[0])
+    assert "In region C" in result.messages[0]
+    assert "$" in result.messages[0]
+
+
+def test_segments_are_not_held_to_the_pooled_auc(sound):
+    rows = pd.concat([sound(20_000, seed, 0.8, share).assign(region=share) for seed, share in enumerate([0.05, 0.6])])
+    result = review(rows, by="region")
+    assert result.overall.champion.metrics["auc"].value > 0.85
+    assert found(result) == []
+
+
+def test_a_segment_is_held_to_its_own_baseline(sound):
+    now, before = sound(20_000), sound(20_000, seed=1)
+    always_weak = [scrambled(rows, rows.region == "C") for rows in (now, before)]
+    assert found(review(always_weak[0], by="region", baseline=always_weak[1])) == []
+    assert review(always_weak[0], by="region", baseline=before.drop(columns="region")).segments[0].verdict == "red"
+
+
+def test_a_fall_in_one_month_is_found_against_earlier_months(sound):
+    rows = sound(40_000)
+    assert found(review(scrambled(rows, rows.day >= "2026-12-01"), date="day")) == [("gini_fall", "red", "2026-12")]
+
+
+def test_improvement_is_no_alarm(sound):
+    before = sound(20_000, seed=1)
+    assert found(review(sound(20_000), baseline=scrambled(before, before.y >= 0))) == []
+
+
+def test_a_shift_is_found_against_data_a_review_or_its_json(sound, tmp_path):
+    before, now = sound(10_000, seed=1), sound(10_000, share=0.5)
+    earlier = review(before, by="region")
+    earlier.save(tmp_path / "earlier.json")
+    results = [review(now, by="region", baseline=each) for each in (before, earlier, tmp_path / "earlier.json")]
+    assert [found(result) for result in results] == [[("shift", "red")]] * 3
+    shares = np.histogram(now.p, [0, *np.sort(before.p)[1000::1000], 1])[0] / 10_000
+    for result in results:
+        assert result.overall.drift.shift.psi == pytest.approx(np.sum((shares - 0.1) * np.log(shares / 0.1)), 1e-3)
+        assert result.overall.drift.prevalence_change.value == pytest.approx(now.y.mean() - before.y.mean())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"format": 2}, "newer evreport"), ({"positive": "0"}, "another model"), ({"models": 3}, "not the JSON")],
+)
+def test_a_stored_baseline_that_does_not_fit_is_refused(sound, tmp_path, change, message):
+    (tmp_path / "earlier.json").write_text(json.dumps(review(sound(200)).to_dict() | change))
+    with pytest.raises(ev.InputError, match=message):
+        review(sound(200), baseline=tmp_path / "earlier.json")
+
+
+def test_value_below_a_policy_that_needs_no_model(sound):
+    rows = sound(5000)
+    assert found(review(rows, value="tp=100,fp=-5")) == [("below_everyone", "red")]
+    assert found(review(rows, value="tp=100,fp=-5", capacity=0.5)) == []
+    assert found(review(rows, value="tp=5,fp=-100")) == [("below_nobody", "red")]
+
+
+@pytest.mark.parametrize(
+    ("missing", "expected"), [(40, []), (60, [("left_out", "amber")]), (250, [("left_out", "red")])]
+)
+def test_a_large_share_of_rows_left_out(sound, missing, expected):
+    rows = sound(1000)
+    assert found(review(rows.assign(p=rows.p.mask(rows.index < missing)))) == expected
+
+
+def test_rows_that_stop_early_but_not_rows_outside_the_period(sound):
+    rows, march = sound(20_000), {"date": "day", "since": "2026-03-01", "until": "2026-03-31"}
+    assert found(review(rows, **march)) == []
+    assert ("stops_early", "amber") in found(review(rows[rows.day < "2026-03-15"], **march))

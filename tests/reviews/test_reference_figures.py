@@ -1,0 +1,62 @@
+"""Figures that pROC and other tools gave for the shared data."""
+
+import pytest
+import rdata
+
+import evreport as ev
+
+pytestmark = pytest.mark.filterwarnings("ignore:Missing constructor")
+
+
+@pytest.mark.parametrize(
+    ("file", "score", "truth", "positive", "interval"),
+    [
+        ("weather_test_score_idents.csv", "rpart", "RainTomorrow", "Yes", (0.646040, 0.927944)),
+        ("D1a.RData", "ScoredProbability", "Label", 1, (0.936963, 0.947809)),
+        ("yardstick_two_class_example.rda", "Class1", "truth", "Class1", (0.920265, 0.958363)),
+        ("probably_segment_logistic.RData", ".pred_good", "Class", "good", (0.851314, 0.894664)),
+        ("modelimpact_predictions.rda", "Yes", "Churn", "Yes", (0.808866, 0.885807)),
+        ("nannyml_california_reference.csv", "y_pred_proba", "clf_target", 1, (0.900525, 0.915358)),
+    ],
+)
+def test_delong_intervals(shared, file, score, truth, positive, interval):
+    auc = ev.review(shared / "data" / file, score=score, truth=truth, positive=positive).to_dict()["models"][0]["auc"]
+    assert (auc["low"], auc["high"]) == pytest.approx(interval, abs=5e-7)
+
+
+def test_d1a(shared):
+    document = ev.review(shared / "data/D1a.RData", score="ScoredProbability", truth="Label").to_dict()
+    (model,) = document["models"]
+    figures = (
+        model["brier"]["value"],
+        model["average_precision"]["value"],
+        document["decision_curve"]["net_benefit"][19],
+    )
+    assert figures == pytest.approx((0.060201, 0.702853, 0.088425), abs=5e-7)
+
+
+def test_the_best_total_of_the_churn_campaign(shared):
+    file = shared / "data/modelimpact_predictions.rda"
+    best = ev.review(file, score="Yes", truth="Churn", value={"tp": 1900, "fp": -100}).decision.policies["best"]
+    assert (best.total, best.flagged) == (71_600, 464)
+
+
+def frame(shared, name):
+    return next(iter(rdata.read_rda(shared / "data" / name, default_encoding="utf-8").values()))
+
+
+def test_paired_delong(shared):
+    rows = frame(shared, "probably_segment_logistic.RData")
+    rows["bayes"] = frame(shared, "probably_segment_naive_bayes.RData")[".pred_good"]
+    (comparison,) = ev.review(rows, score=[".pred_good", "bayes"], truth="Class", positive="good").comparisons
+    assert (comparison.z, comparison.p_value) == pytest.approx((2.38426675, 0.01711319), abs=5e-9)
+    flagged = {who: sum(counts) for who, counts in comparison.flagged_by.items()}
+    assert flagged["both"] + flagged["champion_only"] == 247 + 116
+    assert flagged["both"] + flagged["challenger_only"] == 274 + 161
+
+
+def test_weighted_auc(shared):
+    rows = frame(shared, "yardstick_two_class_example.rda")
+    rows["w"] = rdata.read_rds(shared / "data/yardstick_weights.rds")
+    result = ev.review(rows, score="Class1", truth="truth", positive="Class1", weight="w")
+    assert result.overall.champion.metrics["auc"].value == pytest.approx(0.9324405222925298, abs=1e-14)
