@@ -25,7 +25,7 @@ class Section(BaseModel):
             raise InputError(f"{f'{file}: ' if file else ''}{_explain(cls, fault, in_file=bool(file))}") from None
 
 
-def _keys(section: type[Section]) -> dict[str, type[Section] | None]:
+def tables_of(section: type[Section]) -> dict[str, type[Section] | None]:
     """Each key of a table, with the table that it holds, if any."""
     return {
         field.alias or name: next(
@@ -47,12 +47,12 @@ def _explain(root: type[Section], fault: Mapping[str, Any], in_file: bool) -> st
     for step in fault["loc"]:
         if section is None:
             break
-        known = _keys(section)
+        known = tables_of(section)
         path.append(str(step))
         section = known.get(step)
     place = ".".join(path if in_file else path[-1:])
     if fault["type"] == "extra_forbidden":
-        homes = [name for name, table in _keys(root).items() if table and path[-1] in _keys(table)]
+        homes = [name for name, table in tables_of(root).items() if table and path[-1] in tables_of(table)]
         hint = f" It belongs under [{homes[0]}]." if homes else suggestion(path[-1], known)
         return f"{place!r} is not a setting.{hint or ' Known here: ' + ', '.join(known) + '.'}"
     if fault["type"] == "missing":

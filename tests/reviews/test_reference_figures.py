@@ -60,3 +60,22 @@ def test_weighted_auc(shared):
     rows["w"] = rdata.read_rds(shared / "data/yardstick_weights.rds")
     result = ev.review(rows, score="Class1", truth="truth", positive="Class1", weight="w")
     assert result.overall.champion.metrics["auc"].value == pytest.approx(0.9324405222925298, abs=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("use", "profit", "share"),
+    [("churn", 5.319267181835437, 0.2367609788196972), ("credit", 0.02105468689480046, 0.07457501295612358)],
+)
+def test_expected_maximum_profit_is_that_of_empulse(shared, use, profit, share):
+    """From empulse 0.13.1: `empc_score` and `empcs_score`, and their `optimal_rate`."""
+    result = ev.review(shared / "data/D1a.RData", score="ScoredProbability", truth="Label", emp=use)
+    assert result.to_dict()["models"][0]["maximum_profit"] == pytest.approx(
+        {"per_case": profit, "share_flagged": share}
+    )
+
+
+def test_net_benefit_is_that_of_dcurves(shared):
+    """From dcurves 1.1.7: `dca(thresholds=[0.05, 0.7])`."""
+    curve = ev.review(shared / "data/D1a.RData", score="ScoredProbability", truth="Label").decision_curve
+    assert curve.net_benefit[[4, 69]] == pytest.approx([0.115378947368, 0.019333333333])
+    assert curve.flag_everyone[[4, 69]] == pytest.approx([0.085368421053, -1.896333333333])
