@@ -25,9 +25,10 @@ table.at.threshold <- function(scores, truth, pos.label = TRUE, neg.label = FALS
   performance.by.probability(scores, actual, table.resolution)
 }
 
-# The last label or factor level of `truth` is the positive one.
-performance.by.probability <- function(scores, truth, resolution = 0.1) {
-  actual <- as.integer(factor(truth)) == 2
+# Only probabilities get a table.
+performance.by.probability <- function(scores, truth, resolution = 0.1, pos.label = TRUE) {
+  if (any(scores < 0 | scores > 1)) return(NULL)
+  actual <- truth == pos.label
   steps <- 0:ceiling(1 / resolution - 1e-9)
   # Dividing whole numbers gives the nearest double to each edge; multiplying by the resolution does not.
   scale <- Find(function(k) abs(k * resolution - round(k * resolution)) < 1e-11, seq_len(1e5), nomatch = 1e9)

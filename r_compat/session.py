@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self, cast
@@ -18,6 +19,7 @@ from r_compat.values import Value, from_r, to_r
 
 _MOST_OUTPUT = 1 << 20
 _SECONDS_TO_START = 120
+_START_REMEDY = "It must be built with --enable-R-shlib, and an older R needs rpy2-rinterface 3.6.5."
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,25 @@ class Session:
         try:
             self._exchange("invisible", [], None, False, _SECONDS_TO_START)
         except RError as error:
-            raise RError(f"The R in {self.home} did not start under rpy2. {error}", error.output) from None
+            raise RError(f"The R in {self.home} did not start under rpy2. {_START_REMEDY}", error.output) from None
 
     def call(self, function: str, /, *arguments: Any, **named: Any) -> Reply:
         """Call a function by name, such as `median` or `stats::median`. Raises RError where R does."""
         names = [""] * len(arguments) + list(named) if named else None
         return self._exchange(function, [*arguments, *named.values()], names, True, self.timeout)
 
+    def function(self, name: str) -> Callable[..., Any]:
+        """An R function as a Python one, which gives just the value."""
+        return lambda *arguments, **named: self.call(name, *arguments, **named).value
+
     def source(self, script: str | Path) -> Reply:
         """Run a script as R's `source` does, from its own folder."""
         arguments = [str(Path(script).absolute()), True]
         return self._exchange("base::source", arguments, ["file", "chdir"], False, self.timeout)
+
+    @property
+    def is_open(self) -> bool:
+        return self._end.alive
 
     def close(self) -> None:
         self._end()
@@ -86,13 +96,14 @@ class Session:
     ) -> Reply:
         listed = "list", [to_r(each) for each in arguments], {"names": to_r(names)} if names else {}
         with self._turn:
-            if not self._end.alive:
+            if not self.is_open:
                 raise RError("This R session has ended. Start another.")
             reply = self._round_trip((to_r(function), listed, to_r(wanted)), seconds)
             output = self._new_output()
         value, error, warnings = from_r(reply)
         if error is not None:
-            raise RError(error, output)
+            # A missing package shows only as a warning, ahead of the error that it leads to.
+            raise RError(error, output + "".join(f"Warning: {each}\n" for each in warnings))
         return Reply(value, output, tuple(warnings))
 
     def _round_trip(self, request: tuple[Value, ...], seconds: float) -> Value:

@@ -3,16 +3,21 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from evreport.data.scales import score_column
+from evreport.data.scales import DEFAULT_THRESHOLD
 from evreport.metrics.counting import count
 from evreport.metrics.tally import Flags
-from evreport.metrics.threshold_table import ThresholdTable, threshold_table
+from evreport.metrics.threshold_table import Scale, ThresholdTable, threshold_table
 from evreport.metrics.value import CostBenefit
+from evreport.settings import Settings
 from evreport.settings.decision import DecisionSettings
+
+if TYPE_CHECKING:
+    from evreport.data.evidence import Evidence
+    from evreport.data.load import Rows
 
 Label = bool | float | str
 
@@ -26,9 +31,8 @@ class Case:
     labels: tuple[Label, Label]
     """The positive and the negative label, of the type that R would read them as."""
     decision: DecisionSettings
-    lower_is_positive: bool = False
-    ranking_only: bool = False
-    from_arrays: bool = False
+    sign: int = 1
+    """That of `Scale`."""
 
     @property
     def has_costs(self) -> bool:
@@ -38,22 +42,13 @@ class Case:
     @cached_property
     def default(self) -> ThresholdTable:
         """What evreport gives."""
-        tally = count(self.scores, self.is_positive)
-        column = score_column(
-            self.name,
-            tally,
-            self.decision.threshold,
-            lower_is_positive=self.lower_is_positive,
-            ranking_only=self.ranking_only,
-            flags=not self.from_arrays,
-        )
-        cells = {cell: amount.offset for cell, amount in self.decision.amounts.items()}
+        tally, threshold = count(self.scores, self.is_positive), self.decision.threshold
         positive, negative = (f"{each:.15g}" if isinstance(each, float) else str(each) for each in self.labels)
         return threshold_table(
             tally,
-            column.scale,
-            threshold=column.threshold,
-            matrix=CostBenefit(**cells) if self.has_costs else CostBenefit.from_costs(),
+            Scale(self.sign == 1 and tally.lowest >= 0 and tally.highest <= 1, self.sign),
+            threshold=DEFAULT_THRESHOLD if threshold is None else threshold,
+            matrix=self.decision.matrix if self.has_costs else CostBenefit.from_costs(),
             resolution=self.decision.resolution,
             label="Confusion Matrix",
             positive=positive,
@@ -61,9 +56,25 @@ class Case:
         )
 
 
+def case_of(settings: Settings, rows: "Rows", evidence: "Evidence") -> Case:
+    """The champion's rows."""
+    champion, decision = evidence.models[0], settings.decision
+    if decision.threshold is not None or champion.scale.sign == -1:
+        decision = decision.model_copy(update={"threshold": champion.threshold})
+    labels = typed_labels(evidence.positive, evidence.negative)
+    return Case(champion.name, rows.scores[0], rows.is_positive, labels, decision, champion.scale.sign)
+
+
 def error_costs(matrix: CostBenefit) -> tuple[float, float]:
     """R's `cost.fp` and `cost.fn`: what each error loses against the right decision."""
     return float(matrix.tn - matrix.fp), float(matrix.tp - matrix.fn)
+
+
+def spelt(value: Label) -> str:
+    """With every digit, in R's spelling."""
+    if isinstance(value, str | bool):
+        return value if isinstance(value, str) else str(value).upper()
+    return "NaN" if math.isnan(value) else repr(value).removesuffix(".0").replace("inf", "Inf")
 
 
 def typed_labels(positive: str, negative: str) -> tuple[Label, Label]:

@@ -19,8 +19,8 @@ from evreport.metrics.counting import count
 from evreport.metrics.optimum import best_entries
 from evreport.metrics.ranking import auc, missing_class
 from evreport.metrics.tally import Floats, Tally
-from evreport.metrics.threshold_table import ThresholdTable
-from evreport.parity.case import Case, Label, error_costs, typed_labels
+from evreport.metrics.threshold_table import ThresholdTable, bin_table
+from evreport.parity.case import Case, Label, case_of, error_costs, typed_labels
 from evreport.settings import Settings
 from evreport.settings.decision import DecisionSettings
 
@@ -49,7 +49,7 @@ def legacy_threshold_table(
     drop_missing: bool,
 ) -> ThresholdTable:
     scored = check_arrays(scores, truth, positive=pos_label, negative=neg_label, drop_missing=drop_missing)
-    case = Case("scores", scored.scores, scored.is_positive, _labels(scored, truth), decision, from_arrays=True)
+    case = Case("scores", scored.scores, scored.is_positive, _labels(scored, truth), decision)
     return _as_r_gives(case, label)
 
 
@@ -66,11 +66,11 @@ def legacy_probability_table(scores: Any, truth: Any, *, resolution: float, pos_
 
 
 def legacy_table_for(settings: Settings) -> ThresholdTable:
-    from evreport.parity.source import load_case
+    from evreport.data.load import load_rows
 
     if settings.data.weight or settings.decision.amount_columns:
         raise InputError("The R script knows no weights and no values by row. Leave those out, or leave out --legacy.")
-    return _as_r_gives(load_case(settings)[0], settings.title or "Confusion Matrix")
+    return _as_r_gives(case_of(settings, *load_rows(settings)), settings.title or "Confusion Matrix")
 
 
 def _as_r_gives(case: Case, label: str) -> ThresholdTable:
@@ -118,13 +118,22 @@ def with_defects(case: Case, defects: Collection[Defect]) -> ThresholdTable:
     return table
 
 
-def other_class(tally: Tally) -> Tally:
+def direct_bins(case: Case, defects: Collection[Defect]) -> Table:
+    """The table from `performance.by.probability` itself, which is not told the positive label."""
+    table, resolution = case.default, case.decision.resolution
+    tally = _other_class(table.tally) if Defect.POSITIVE_LABEL_IGNORED in defects else table.tally
+    if Defect.ROWS_DROPPED_SILENTLY in defects:
+        return r_bins(tally, resolution, defects, tally.total)
+    return bin_table(tally, table.scale, resolution)
+
+
+def _other_class(tally: Tally) -> Tally:
     return replace(tally, tp=tally.fp, fp=tally.tp)
 
 
 def _for_the_other_class(table: ThresholdTable) -> ThresholdTable:
     """High scores still predict the named label, but the other one is called positive. The bins are spared."""
-    tally, confusion = other_class(table.tally), Confusion(*astuple(table.confusion)[::-1])
+    tally, confusion = _other_class(table.tally), Confusion(*astuple(table.confusion)[::-1])
     return replace(
         table,
         positive=table.negative,
@@ -171,8 +180,7 @@ def _as_caret_computes(table: ThresholdTable) -> dict[str, float]:
 
 def r_edges(resolution: float, defects: Collection[Defect]) -> Floats:
     """With every defect, these are R's `seq(0, 1, resolution)`."""
-    meant = bin_edges(resolution)
-    steps = int(1 / resolution + 1e-10)
+    meant, steps = bin_edges(resolution), int(1 / resolution + 1e-10)
     if Defect.TOP_SCORES_DROPPED not in defects:
         return meant
     return np.minimum(np.arange(steps + 1) * resolution, 1) if Defect.EDGE_ROUNDING in defects else meant[: steps + 1]
