@@ -66,7 +66,7 @@ if __name__ == "__main__":
     frame = population()
     reference = best_time(lambda: roc_auc_score(frame.y, frame.p))
     print_table(
-        f"A million rows. One scikit-learn `roc_auc_score` takes {reference:.2f} s; the target for the second row is 5x that.",
+        f"A million rows. scikit-learn's `roc_auc_score` takes {reference:.2f} s. Target for the second row: 5x that.",
         ["Shape", "`ev.review`", "Of one `roc_auc_score`", "CSV to HTML", "To PDF", "To workbook"],
         (measure(frame, reference, shape) for shape in SHAPES),
     )

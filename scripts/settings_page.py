@@ -34,7 +34,11 @@ def table(section, path=()):
         if keys[field.alias or name] is None:
             meaning, _, stated = field.description.partition(" (default: ")
             has_default = not field.is_required() and field.default not in (None, (), "")
-            default = f"`{field.default}`" if has_default else stated.rstrip(")")
+            default = (
+                f"`{str(field.default).lower() if field.default is False else field.default}`"
+                if has_default
+                else stated.rstrip(")")
+            )
             yield f"| `{field.alias or name}` | {meaning} | {'needed' if field.is_required() else default} |"
     for name, inner in keys.items():
         if inner:

@@ -9,7 +9,7 @@ import numpy as np
 
 from evreport.metrics.estimate import Estimate, effective_trials, normal_estimate, undefined, wilson
 from evreport.metrics.ranking import missing_class
-from evreport.metrics.tally import BLOCK, ByClass, Floats, Tally
+from evreport.metrics.tally import BLOCK, ByClass, Floats, Tally, dot
 from evreport.metrics.value import mean_estimate
 
 MOST_GRADES = 25
@@ -24,13 +24,15 @@ def _row_sums(tally: Tally, measure: Callable[[Floats], tuple[Floats, Floats]]) 
         spreads = map(np.diff, block.squares) if "square" in tally.sums else counts
         for x, count, spread in zip(measure(block.scores), counts, spreads, strict=True):
             weighted = spread * x
-            total, by_square, squared = total + count @ x, by_square + weighted.sum(), squared + weighted @ x
-    return float(total), float(by_square), float(squared)
+            total += dot(count, x)
+            by_square += float(weighted.sum())
+            squared += dot(weighted, x)
+    return total, by_square, squared
 
 
 def expected_positives(tally: Tally, first: int = 0, last: int | None = None) -> float:
     """The sum of the scores of the cases after entry `first`, up to entry `last`."""
-    return sum(float(np.diff(block.tp + block.fp) @ block.scores) for block in tally.blocks(first, last))
+    return sum(dot(np.diff(block.tp + block.fp), block.scores) for block in tally.blocks(first, last))
 
 
 def brier(tally: Tally) -> Estimate:
@@ -164,7 +166,7 @@ def _moments(weights: Floats, x: Floats | None) -> Floats:
         return np.array([[weights.sum()]])
     weighted = weights * x
     first = weighted.sum()
-    return np.array([[weights.sum(), first], [first, weighted @ x]])
+    return np.array([[weights.sum(), first], [first, dot(weighted, x)]])
 
 
 @dataclass(frozen=True)

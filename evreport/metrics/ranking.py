@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from evreport.metrics.estimate import Z_95, Estimate, normal_estimate, ratio, undefined
-from evreport.metrics.tally import ByClass, Tally
+from evreport.metrics.tally import ByClass, Tally, dot
 
 SEED = 20160810
 RESAMPLES = 1000
@@ -19,7 +19,7 @@ def missing_class(tally: Tally) -> str | None:
 
 def auc(tally: Tally) -> float:
     """The chance that a positive outscores a negative, ties counting half. NaN where a class is absent."""
-    twice_won = sum(float(np.diff(block.fp) @ (block.tp[1:] + block.tp[:-1])) for block in tally.blocks())
+    twice_won = sum(dot(np.diff(block.fp), block.tp[1:] + block.tp[:-1]) for block in tally.blocks())
     return min(ratio(twice_won, 2 * tally.positives * tally.negatives), 1.0)
 
 
@@ -48,7 +48,7 @@ def auc_estimate(tally: Tally) -> Estimate:
     deviations = np.zeros(2)
     for block in tally.blocks():
         for side, (placed, squares) in enumerate(zip(placements(block, tally), block.squares, strict=True)):
-            deviations[side] += np.diff(squares) @ np.square(placed - value)
+            deviations[side] += dot(np.diff(squares), np.square(placed - value))
     variance = delong_variance(tally, *deviations.tolist())
     if math.isnan(variance):
         return Estimate(value, reason="no interval: it takes two cases of each class")
@@ -64,7 +64,7 @@ def auc_error_bound(tally: Tally) -> float:
         return 0.0
     grouped = tally.tops[1:] > tally.scores
     positives, negatives = tally.counts
-    return float(positives[grouped].astype(float) @ negatives[grouped]) / (2 * tally.positives * tally.negatives)
+    return dot(positives[grouped].astype(float), negatives[grouped]) / (2 * tally.positives * tally.negatives)
 
 
 def ks(tally: Tally) -> float:
@@ -76,7 +76,7 @@ def ks(tally: Tally) -> float:
 
 def average_precision(tally: Tally) -> float:
     """The mean, over positives, of the precision at their score. NaN where there are no positives."""
-    summed = sum(float(np.diff(b.tp) @ (b.tp[1:] / (b.tp[1:] + b.fp[1:]))) for b in tally.blocks())
+    summed = sum(dot(np.diff(b.tp), b.tp[1:] / (b.tp[1:] + b.fp[1:])) for b in tally.blocks())
     return ratio(summed, tally.positives)
 
 

@@ -15,6 +15,11 @@ Indices = NDArray[np.intp]
 BLOCK = 1 << 15
 
 
+def dot(first: NDArray[Any], second: NDArray[Any]) -> float:
+    """Not `@`: BLAS would start threads, which on a busy machine take many times longer than the sum."""
+    return float(np.einsum("i,i", first, second))
+
+
 class ByClass(NamedTuple):
     positives: NDArray[Any]
     negatives: NDArray[Any]
