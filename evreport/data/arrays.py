@@ -137,7 +137,7 @@ def _weights(weights: NDArray[Any], left_out: Flags | None) -> Floats:
     if (wrong := (weights < 0) | (weights > LARGEST_AMOUNT)).any():
         row = wrong.argmax()
         raise InputError(
-            f"weights holds {weights[row]:g} at position {row}. A weight cannot be negative, or over {LARGEST_AMOUNT:g}."
+            f"weights holds {weights[row]:g} at position {row}. Give weights from 0 to {LARGEST_AMOUNT:g}."
         )
     kept = weights if left_out is None else weights[~left_out]
     if len(kept) and not kept.any():

@@ -56,6 +56,14 @@ def matches(texts: pa.Array, pattern: str) -> Flags:
     return to_numpy(pc.match_substring_regex(texts, pattern))
 
 
+def decoded(array: pa.Array) -> pa.Array:
+    """A categorical's values, row by row; any other array as it is."""
+    if not pa.types.is_dictionary(array.type):
+        return array
+    values = array.dictionary
+    return (values.cast(pa.string()) if is_text(values.type) else values).take(array.indices)
+
+
 def encode(array: pa.Array) -> tuple[NDArray[Any], pa.Array]:
     """Each row's place among the distinct values, and those values. Nulls have the place after the last."""
     if pa.types.is_null(array.type) or pa.types.is_string_view(array.type):
@@ -73,13 +81,15 @@ def to_coded(array: pa.Array) -> Coded:
 
 def feed(update: Callable[[Any], None], array: pa.Array) -> None:
     """Give a digest the array's values and nothing else: its buffers may hold other rows, and anything under a null."""
+    if pa.types.is_string_view(array.type) or pa.types.is_decimal(array.type):
+        array = array.cast(pa.large_string())
     if array.null_count:
         update(to_numpy(array.is_valid()))
-        array = array.drop_null()
+        array = array.drop_null() if is_text(array.type) or pa.types.is_primitive(array.type) else array
     if pa.types.is_dictionary(array.type):
         feed(update, array.dictionary)
         feed(update, array.indices)
-    elif is_text(array.type) or pa.types.is_decimal(array.type):
+    elif is_text(array.type):
         array = array.cast(pa.large_string())
         ends = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, array.offset * 8)
         update(np.diff(ends).astype(np.uint16))

@@ -93,9 +93,9 @@ class Wanted:
 
     def header_among(self, rows: Sequence[Sequence[Any]]) -> int:
         """The first row that holds the columns. Failing that, the likeliest header, for a message to list."""
-        if self.names:
-            if (first := next((number for number, row in enumerate(rows) if self.fits(row)), None)) is not None:
-                return first
+        first = next((number for number, row in enumerate(rows) if self.fits(row)), None)
+        if self.names and first is not None:
+            return first
 
         def likelihood(number: int) -> tuple[int, int]:
             words = {cell for cell in rows[number] if isinstance(cell, str) and any(map(str.isalpha, cell))}

@@ -13,7 +13,7 @@ import numpy as np
 
 from evreport.metrics.bins import bin_edges
 from evreport.metrics.counting import add
-from evreport.metrics.tally import Floats, Indices, Tally
+from evreport.metrics.tally import ByClass, Floats, Indices, Tally
 
 COARSEST = 64.0
 FINEST = 2.0**-40
@@ -60,7 +60,7 @@ class Cuts:
             thresholds=tally.thresholds[ends],
             tp=tally.tp[ends],
             fp=tally.fp[ends],
-            sums={name: both._make(side[ends] for side in both) for name, both in tally.sums.items()},
+            sums={name: ByClass(both.positives[ends], both.negatives[ends]) for name, both in tally.sums.items()},
             tops=np.maximum.reduceat(tops, np.append(0, ends[:-1] + 1)),
         )
 

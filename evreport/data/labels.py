@@ -77,7 +77,8 @@ class Labels:
     def _kind(self, key: str) -> str:
         if key in (self._positive, self._negative):
             return "positive" if key == self._positive else "negative"
-        if key in MISSING:
+        # A dash alone may be the opposite of +.
+        if key in MISSING and key != "-":
             return "missing"
         if self._positive is not None:
             return "negative" if self._negative is None else "other"

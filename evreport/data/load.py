@@ -70,7 +70,7 @@ class _Reading:
 
     def _pass(self) -> tuple[Checker, Outcomes | None, Iterator[Rows]]:
         data = self._settings.data
-        outcomes = self.later and Outcomes(self.later.batches(), self.later.name, data.key, data.truth or "")
+        outcomes = Outcomes(self.later.batches(), self.later.name, data.key, data.truth or "") if self.later else None
         checker = Checker(self._settings, self.source.name, outcomes, in_pieces=not self.source.is_in_memory)
         return checker, outcomes, checker.pieces(self.source.batches())
 

@@ -31,7 +31,7 @@ _MOST_CANDIDATES = 12
 _SCORE_NAME = re.compile(r"(?i)score|prob|pred|risk|logit|propens|wahrsch|(^|[\W_])(p|pd|phat)([\W_]|$)")
 _TRUTH_NAME = re.compile(r"(?i)truth|true|label|target|outcome|actual|observed|class|churn|default|fraud|bad|^y$")
 _PREDICTED_NAME = re.compile(r"(?i)pred|scored|flag|decision")
-_ID_NAME = re.compile(r"(?i)(^|[\W_])(id|key|no|nr|number)$")
+_ID_NAME = re.compile(r"(?i)(^|[\W_])(id|key|index|nr|number)$")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class _Columns:
 
 def propose(data: DataSettings) -> Proposal:
     name, sample = _sample(data)
-    columns = _Columns()
+    columns, rows = _Columns(), len(next(iter(sample.values())))
     for column, cells in sample.items():
         if not pa.types.is_nested(cells.type):
             _sort_column(column, cells, data, columns)
@@ -75,7 +75,7 @@ def propose(data: DataSettings) -> Proposal:
     if not scores or not truths:
         lacking = "two outcomes" if scores else "numbers that could be scores"
         raise InputError(
-            f"{name} shows no column of {lacking} in its first {SAMPLE_ROWS:,} rows. Its columns are "
+            f"{name} shows no column of {lacking} in its first {rows:,} rows. Its columns are "
             f"{listed(sample, 40)}. Name them yourself, with `evreport report SOURCE --score COL --truth COL`."
         )
     scores, truths = scores[:_MOST_CANDIDATES], truths[:_MOST_CANDIDATES]
@@ -103,13 +103,25 @@ def propose(data: DataSettings) -> Proposal:
         labels, is_reversed = [labels[1], labels[0], *labels[2:]], False
     low, median, high = np.nanquantile(values, [0, 0.5, 1], method="nearest").tolist()
     return Proposal(
-        len(values), score, low, high, median, is_reversed, rivals, truth, labels,
+        rows,
+        score,
+        low,
+        high,
+        median,
+        is_reversed,
+        rivals,
+        truth,
+        labels,
         other_truths=[other for other in truths if other != truth],
         dates=columns.dates,
         unclear_dates=columns.unclear_dates,
         segments=[each for each in columns.segments if each not in (truth, score) and not _PREDICTED_NAME.search(each)],
-        amounts=[each for each, numbers in columns.numbers.items() if _score_rank(each, numbers) == 0 and each != score],
-    )  # fmt: skip
+        amounts=[
+            each
+            for each in columns.numbers
+            if each not in (score, *rivals, *columns.segments) and not _is_probability(columns.numbers[each])
+        ],
+    )
 
 
 def _sample(data: DataSettings) -> tuple[str, dict[str, pa.Array]]:
@@ -130,7 +142,8 @@ def _sort_column(name: str, cells: pa.Array, data: DataSettings, columns: _Colum
                 sizes[key] += rows
                 spellings[key] = as_text(value)
     common = [key for key, _ in sizes.most_common()]
-    if 2 <= len(common) <= 4 and sizes[common[0]] + sizes[common[1]] > 0.8 * sizes.total():
+    is_two = 2 <= len(common) <= 4 and sizes[common[0]] + sizes[common[1]] > 0.8 * sizes.total()
+    if is_two and not any(re.fullmatch(r"0\.\d+", key) for key in common[:2]):
         # Of two labels that say nothing of themselves, the rarer is the likelier positive.
         pair = sorted(common[:2], key=lambda key: (key not in ("1", "yes", "y"), sizes[key]))
         columns.labels[name] = [spellings[key] for key in (*pair, *common[2:])]

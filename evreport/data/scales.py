@@ -19,7 +19,7 @@ def score_column(
     ranking_only: bool = False,
     flags: bool = True,
 ) -> ScoreColumn:
-    """`ranking_only` is for scores that merely happen to lie within 0 to 1. `flags` words errors for the command line."""
+    """`ranking_only` is for scores that merely happen to lie within 0 to 1. `flags` words errors for a shell."""
     sign = -1 if lower_is_positive else 1
     low, high = sorted((sign * tally.lowest + 0.0, sign * tally.highest + 0.0))
     looks_like_probability = low >= 0 and high <= 1 and not ranking_only

@@ -40,6 +40,11 @@ def summarise(
         raise InputError(
             f"Every weight in {quoted(data.weight)} is 0, so there is nothing to evaluate. Check the column."
         )
+    if data.percent and max(whole[0].highest, -whole[0].lowest) <= 0.01:
+        raise InputError(
+            f"With --percent, no score in {quoted(models[0])} is over 1%, so they seem to be probabilities already, "
+            "as a spreadsheet's percentages are. Drop --percent; if they really are so small, divide them by 100."
+        )
     columns = tuple(
         score_column(
             name,

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evreport.data.arrow import encode, from_numpy, is_text, to_numpy, without
+from evreport.data.arrow import decoded, is_text, to_numpy, without
 from evreport.data.checking.readings import Cell, Readings, Unreadable, read_distinct
 from evreport.data.sources.batch import EPOCH, Place
 from evreport.data.wording import MISSING, quoted
@@ -78,8 +78,7 @@ class DateColumn:
         self._readings = Readings([date_format] if date_format else _ORDERS)
 
     def add(self, cells: pa.Array, place: Place) -> None:
-        if pa.types.is_dictionary(cells.type):
-            cells = cells.dictionary_decode()
+        cells = decoded(cells)
         if pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type):
             try:
                 self._readings.add(self._days(cells))
@@ -99,12 +98,12 @@ class DateColumn:
         days = ticks if pa.types.is_date32(cells.type) else ticks // per_day
         if (far := (days < day_number(EARLIEST)) | (days > day_number(LATEST))).any():
             raise Unreadable(int(far.argmax()))
-        given = to_numpy(cells.is_valid()) if cells.null_count else slice(None)
+        given = to_numpy(cells.is_valid())
         if getattr(cells.type, "tz", None) and self._zone is not UTC and cells.null_count < len(cells):
             first, last = int(days[given].min()) - 1, int(days[given].max()) + 1
             starts = [int(midnight(day_of(day), self._zone).timestamp()) for day in range(first, last + 1)]
             days = first - 1 + np.searchsorted(starts, ticks // (per_day // 86400), side="right")
-        return (np.where(given, days, NO_DAY) if cells.null_count else days).astype(np.int32, copy=False)  # type: ignore[call-overload]
+        return np.where(given, days, NO_DAY).astype(np.int32, copy=False)
 
     def _read(self, texts: pa.Array, way: str) -> NDArray[Any]:
         if way == "ymd":
@@ -113,13 +112,9 @@ class DateColumn:
                 with suppress(pa.ArrowInvalid):
                     filled[:64].cast(kind)
                     return self._days(filled.cast(kind))
-        codes, distinct = encode(texts)
-        if way in _ORDERS and len(distinct) > 5000:
-            # Without their times, few dates are left to read.
-            texts = pc.replace_substring_regex(distinct, rf"{_CLOCK}\s*$", "").take(
-                from_numpy(codes.clip(0, len(distinct) - 1))
-            )
-            texts = without(texts, codes == len(distinct))
+        if way in _ORDERS and len(texts[:2000].unique()) > 500:
+            # Without their local times, few different dates are left to read.
+            texts = pc.replace_substring_regex(texts, rf"{_CLOCK}\s*$", "")
         return read_distinct(texts, partial(self._parse, way=way), NO_DAY, np.int32)
 
     def _parse(self, written: str, way: str) -> int:
@@ -148,18 +143,23 @@ class DateColumn:
             raise ValueError
         return day_number(day)
 
+    def _can_parse(self, text: str, way: str) -> bool:
+        try:
+            self._parse(text, way)
+        except (ValueError, OverflowError):
+            return False
+        return True
+
     def _refusal(self, cell: Cell) -> InputError:
         holds = f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}"
         if self._format:
             return InputError(f"{holds}, which is not a date in the --date-format {self._format}. Correct one of them.")
         other = self._readings.ruled_out_by
-        for order in _ORDERS if other else ():
-            with suppress(ValueError, OverflowError):
-                self._parse(cell.text, order)
-                return InputError(
-                    f"{holds}, whose order differs from that of {quoted(other and other.text)} at "
-                    f"{other and other.place}. Write all the dates in one way."
-                )
+        if other and any(self._can_parse(cell.text, order) for order in _ORDERS):
+            return InputError(
+                f"{holds}, whose order differs from that of {quoted(other.text)} at {other.place}. "
+                "Write all the dates in one way."
+            )
         if re.fullmatch(r"\s*\d{1,10}([.,]\d*)?\s*", cell.text):
             return InputError(
                 f"{holds}, a number. Say how it counts time with --date-format {', '.join(_COUNTS)} or unix."
@@ -191,7 +191,9 @@ def _calendar_day(text: str, order: str) -> date:
     parts = re.findall(r"\d+|[^\W\d_年月日]+", _WEEKDAY.sub("", text.lower()))
     if words := [part for part in parts if not part.isdigit()]:
         months = [number for number, names in enumerate(_MONTH_NAMES, 1) if f" {words[0]}" in f" {names}"]
-        (month,) = months if len(words) == 1 and len(words[0]) > 2 else ()
+        if len(words) > 1 or len(words[0]) < 3 or len(months) != 1:
+            raise ValueError
+        month = months[0]
         numbers = [part for part in parts if part.isdigit()]
         if len(numbers) == 1 and len(numbers[0]) == 4:
             numbers.append("1")

@@ -12,14 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evreport.data.arrow import from_numpy, from_texts, is_text, to_numpy, without
-from evreport.data.checking.readings import Cell, Readings, read_distinct
+from evreport.data.arrow import decoded, from_numpy, from_texts, is_text, matches, to_numpy, without
+from evreport.data.checking.readings import Cell, Readings, Unreadable, read_distinct
 from evreport.data.sources.batch import Place
 from evreport.data.wording import MISSING, quoted
 from evreport.errors import InputError
+from evreport.metrics.tally import Flags
 
 _MARKS = {".": "point", ",": "comma"}
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₦₱฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|kr\.?|zł|Kč|Fr\.)"
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩₽₺₪₫₦₱฿]|{_CODES}|kr\.?|zł|Kč|Fr\.)"
 _WRITTEN = {
     mark: re.compile(
         rf"(?P<open>\()?(?P<sign>[-+]?)\s*(?P<before>{_CURRENCY})?\s*(?P<inner>-?)"
@@ -40,9 +42,16 @@ def from_percent(values: NDArray[Any]) -> NDArray[Any]:
     shifted = digits / 1e14
     is_long = np.isfinite(values) & ((digits / 1e12 != values) | (np.abs(digits) > 2**53))
     if is_long.any():
-        codes = from_numpy(values[is_long]).cast(pa.string())
-        shifted[is_long] = read_distinct(codes, lambda text: float(Decimal(text).scaleb(-2)), np.nan, np.float64)
+        shifted[is_long] = _shifted_as_text(from_numpy(values[is_long]).cast(pa.string()))
     return shifted.astype(values.dtype, copy=False)
+
+
+def _shifted_as_text(texts: pa.Array) -> NDArray[Any]:
+    is_tiny = to_numpy(pc.match_substring(texts, "e"))
+    plain = pc.binary_replace_slice(without(texts, is_tiny), start=99, stop=99, replacement="e-2")
+    shifted = to_numpy(plain.cast(pa.float64())).copy()
+    shifted[is_tiny] = [float(Decimal(text).scaleb(-2)) for text in texts.filter(from_numpy(is_tiny)).to_pylist()]
+    return shifted
 
 
 class NumberColumn:
@@ -57,8 +66,7 @@ class NumberColumn:
         self._units: dict[str, str] = {}
 
     def add(self, cells: pa.Array, place: Place, points: bool = False) -> None:
-        if pa.types.is_dictionary(cells.type):
-            cells = cells.dictionary_decode()
+        cells = decoded(cells)
         if is_text(cells.type):
             self._points &= points
             self._add_text(cells.cast(pa.string()), place)
@@ -83,7 +91,30 @@ class NumberColumn:
     def _read(self, texts: pa.Array, mark: str) -> NDArray[Any]:
         with suppress(pa.ArrowInvalid):
             return self._cast(texts if mark == "." else _marks_swapped(texts))
-        return read_distinct(texts, partial(self._parse, mark=mark), np.nan, np.float64)
+        values = np.empty(len(texts))
+        usual, plain = self._usual(texts, mark)
+        try:
+            values[~usual] = read_distinct(
+                texts.filter(from_numpy(~usual)), partial(self._parse, mark=mark), np.nan, np.float64
+            )
+        except Unreadable as failure:
+            raise Unreadable(int(np.flatnonzero(~usual)[failure.row])) from None
+        values[usual] = to_numpy(plain.cast(pa.float64()))
+        return values
+
+    def _usual(self, texts: pa.Array, mark: str) -> tuple[Flags, pa.Array]:
+        """The cells that differ from a plain number only by thousands and the column's unit, and those made plain.
+
+        Arrow does these ten times faster than `_parse`, which takes the rest and has met the unit in the first cells.
+        """
+        unit, gap = next(iter(self._units), ""), "," if mark == "." else "."
+        sign = rf"(\Q{unit}\E)" if unit else ""
+        number = rf"([1-9]\d?\d?([{gap}]\d\d\d)+|\d+)([{mark}]\d+)?"
+        usual = matches(texts, rf"^-?({'' if unit == '%' else sign}{number}|{number} ?{sign})$")
+        plain = texts.filter(from_numpy(usual))
+        for old, new in ((unit, "e-2" * (unit == "%" and not self._in_percent)), (" ", ""), (gap, ""), (mark, ".")):
+            plain = pc.replace_substring(plain, old, new) if old and old != new else plain
+        return usual, plain
 
     def _cast(self, texts: pa.Array) -> NDArray[Any]:
         if not self._needs_trimming:

@@ -61,8 +61,8 @@ class Readings:
         failures = []
         for way in list(self.parts):
             try:
-                if len(self.parts) + len(failures) > 1:
-                    read(texts[:_PROBE_ROWS], way)
+                # A wrong way mostly fails on the first cells, so a whole batch is not spent on it.
+                read(texts[:_PROBE_ROWS], way)
                 self.parts[way].append(read(texts, way))
             except Unreadable as failure:
                 del self.parts[way]

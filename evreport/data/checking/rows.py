@@ -95,15 +95,17 @@ class Checker:
             self._numbers[rule.column] = NumberColumn(
                 rule.column, data.decimal, data.percent and rule.column in self.models
             )
-        names = [*data.by, *([] if self._outcomes else [data.truth])]
+        names = [*data.by, *([] if self._outcomes else [data.truth or ""])]
         self._categories = {name: CategoryColumn(name) for name in names if name in batch.columns}
 
     def _add(self, batch: Batch) -> None:
         place = self._places.add(batch)
         for name, numbers in self._numbers.items():
             numbers.add(batch.columns[name], place, batch.points)
-        for column in (*self._categories.values(), *self._keys):
-            column.add(batch.columns[column.name])
+        for name, categories in self._categories.items():
+            categories.add(batch.columns[name])
+        for key in self._keys:
+            key.add(batch.columns[key.name])
         if self._dates:
             self._dates.add(batch.columns[self._dates.name], place)
 

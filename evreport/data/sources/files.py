@@ -2,7 +2,6 @@
 
 import glob
 import hashlib
-import os
 import shutil
 import sys
 import tempfile
@@ -111,9 +110,8 @@ def _expand(path: Path) -> list[File]:
         return files
     if root == path or glob.has_magic(pattern):
         raise InputError(f"No file {'is in' if root == path else 'matches'} {path}. Check the path.")
-    raise InputError(
-        f"{path} does not exist.{suggestion(Path(pattern).parts[0], os.listdir(root)) or ' Check the path.'}"
-    )
+    hint = suggestion(Path(pattern).parts[0], (each.name for each in root.iterdir()))
+    raise InputError(f"{path} does not exist.{hint or ' Check the path.'}")
 
 
 def _is_marker(name: str) -> bool:

@@ -91,6 +91,8 @@ def read_sas(file: File, request: Request) -> Iterator[Batch]:
 
     with file.path.open("rb") as raw:
         is_transport = raw.peek(13).startswith(b"HEADER RECORD")
+        if is_transport and file.path.stat().st_size % 80:
+            raise ValueError("its last record is incomplete")
         options: Any = (
             {"format": "xport", "encoding": "latin-1"} if is_transport else {"format": "sas7bdat", "encoding": "infer"}
         )

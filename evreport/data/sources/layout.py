@@ -84,7 +84,7 @@ def _header_line(lines: list[str], wanted: Wanted) -> tuple[int, str]:
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], lines: list[str], separator: str) -> bool:
-    """R's write.table gives no heading to the row names. Unquoted decimal commas also add a field, and must not pass."""
+    """R's write.table gives row names no heading. Unquoted decimal commas also add a field, and must not pass."""
     longer = [cells for cells in rows if len(cells) == len(header) + 1]
     return (
         2 * len(longer) > len(rows)

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import IO, Any, NamedTuple
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
 
 from evreport.data.sources.batch import File
@@ -43,8 +44,7 @@ def _only_member(raw: IO[bytes], file: File) -> IO[bytes]:
 
 _UNPACKERS: dict[bytes, Callable[[Any, File], Any]] = {
     b"\x1f\x8b": lambda raw, _: gzip.open(raw),  # noqa: SIM115
-    b"BZh9": lambda raw, _: bz2.open(raw),  # noqa: SIM115
-    b"BZh1": lambda raw, _: bz2.open(raw),  # noqa: SIM115
+    b"BZh": lambda raw, _: bz2.open(raw),  # noqa: SIM115
     b"\xfd7zXZ": lambda raw, _: lzma.open(raw),  # noqa: SIM115
     b"\x28\xb5\x2f\xfd": lambda raw, _: pa.CompressedInputStream(raw, "zstd"),
     b"PK\x03\x04": _only_member,
@@ -60,8 +60,11 @@ def _encoding(start: bytes, file: File) -> str:
     # A sample that stops inside a character would rule out the right encoding.
     ends = range(len(start), max(len(start) - 4096, 0), -4) if len(start) == BLOCK_BYTES else ()
     sample = start[: next((end for end in ends if start[end - 4 : end].isascii()), len(start))]
-    guess = charset_normalizer.from_bytes(sample, cp_isolation=_GUESSED, preemptive_behaviour=False).best()
-    if guess is None:
+    # The library ranks encodings by how much the text looks like prose, which a table does not. Of those that can
+    # read the sample, the right one gives the most lines, and then the fewest characters.
+    readings = charset_normalizer.from_bytes(sample, cp_isolation=_GUESSED, threshold=99, preemptive_behaviour=False)
+    guess = max(readings, key=lambda each: (sum(map(str(each).count, "\r\n")), -len(str(each))), default=None)
+    if guess is None or (guess.encoding.startswith("utf_16") and not any(end in str(guess) for end in "\r\n")):
         raise InputError(
             f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its --encoding; "
             "otherwise it may be corrupt or encrypted."
@@ -94,7 +97,7 @@ def blocks(file: File, encoding: str | None) -> Iterator[Block]:
                 text = text.replace(b"\r", b"\n")
             if end := text.rfind(b"\n") + 1:
                 whole, rest = b"".join([rest, memoryview(text)[:end]]), text[end:]
-                lines = whole.count(b"\n")
+                lines = int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
                 yield Block(whole, line, lines, 1 if raw.closed else raw.tell() / size)
                 line += lines
             else:

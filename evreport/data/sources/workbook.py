@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, Any
 
 from evreport.data.sources.batch import Batch, File, Request, from_cells, in_batches, reader_library
 from evreport.data.sources.layout import MOST_TITLE_LINES
@@ -52,13 +52,23 @@ def _check_size(file: File) -> None:
         if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
             raise InputError(f"{file.name} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Save the sheet as CSV.")
         for name in archive.namelist():
-            with archive.open(name) as member:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', member.read(4096))
-            if not corner:
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 continue
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
-            if columns * int(corner[2]) > MOST_CELLS:
+            with archive.open(name) as sheet:
+                letters, rows = _furthest_cell(sheet)
+            if rows * sum((ord(letter) - 64) * 26**place for place, letter in enumerate(letters[::-1])) > MOST_CELLS:
                 raise InputError(
-                    f"{file.name} has a sheet that reaches cell {(corner[1] + corner[2]).decode()}, which makes over "
-                    f"{MOST_CELLS:,} cells. Delete the unused rows and columns, or save the sheet as CSV."
+                    f"{file.name} has a sheet that reaches cell {letters}{rows}, which makes over {MOST_CELLS:,} "
+                    "cells. Delete any stray values, or save the sheet as CSV."
                 )
+
+
+def _furthest_cell(sheet: IO[bytes]) -> tuple[str, int]:
+    """The last column (at least Z) and the last row that hold a value. A sheet's stated size counts formatting too."""
+    columns, row = {b"Z"}, 0
+    while xml := sheet.read(1 << 22):
+        columns.update(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', xml))
+        last = xml.rfind(b'<c r="', 0, max(xml.rfind(b"</c>"), 0))
+        if last >= 0 and (number := re.search(rb"\d+", xml[last : last + 20])):
+            row = max(row, int(number[0]))
+    return max(columns, key=lambda letters: (len(letters), letters)).decode(), row
