@@ -111,7 +111,7 @@ def _regression(tally: Tally, with_slope: bool) -> Estimate:
 def _newton(tally: Tally, with_slope: bool) -> tuple[Floats, Floats] | None:
     first, last = _uncertain_entries(tally)
     coefficients = np.array([0.0, 1.0] if with_slope else [0.0])
-    if len(tally) > BLOCK:
+    if len(tally) > 8 * BLOCK:
         # A coarse fit leaves only a pass or two over the long tally.
         coarse = tally.take(np.union1d(tally.outline_entries(4000), [first, last]))
         coefficients = rough[0] if (rough := _newton(coarse, with_slope)) else coefficients

@@ -16,7 +16,7 @@ def tally(scores, truth):
     return count(np.array(scores, float), np.array(truth, bool))
 
 
-@pytest.mark.parametrize(("size", "kind"), [(400, None), (400, "counts"), (400, "sampling"), (80_000, None)])
+@pytest.mark.parametrize(("size", "kind"), [(400, None), (400, "counts"), (400, "sampling"), (270_000, None)])
 @pytest.mark.parametrize(("stretch", "shift"), [(1, 0), (3, -9)])
 def test_regressions_and_scores_agree_with_statsmodels_and_scikit_learn(sound, size, kind, stretch, shift):
     rows = sound(size)
