@@ -1,0 +1,38 @@
+"""Which periods are due. Only dates are compared, so the nights when the clocks change are like any other."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from evreport.periods import Period
+from evreport.settings.delivery import WEEKDAYS, ScheduleSettings
+
+
+def latest_period(schedule: ScheduleSettings, now: datetime) -> Period:
+    """The last one that is complete, and whose lag has passed."""
+    today = now.astimezone(ZoneInfo(schedule.timezone)).date()
+    return Period.containing(today - timedelta(days=schedule.lag_days), schedule.every).previous
+
+
+def due_on(schedule: ScheduleSettings, period: Period) -> date:
+    return period.next.start + timedelta(days=schedule.lag_days)
+
+
+def periods_due(schedule: ScheduleSettings, first_day: date, latest: Period, done: Iterable[Period]) -> list[Period]:
+    """Those with a day that no review covers, oldest first. A change of `every` thus leaves no gap."""
+    covered = {day for period in done for day in _days(period)}
+    due = []
+    period = Period.containing(first_day, schedule.every)
+    if schedule.start:
+        period = Period.parse(schedule.start, schedule.every)
+    while period <= latest:
+        skipped = period.label in schedule.skip or WEEKDAYS[period.start.weekday()] in schedule.skip
+        wanted = (day for day in _days(period) if schedule.start or day >= first_day)
+        if not skipped and not covered.issuperset(wanted):
+            due.append(period)
+        period = period.next
+    return due
+
+
+def _days(period: Period) -> Iterator[date]:
+    return map(date.fromordinal, range(period.start.toordinal(), period.next.start.toordinal()))

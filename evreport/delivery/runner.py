@@ -1,0 +1,167 @@
+"""A scheduled run.
+
+Each step leaves its result on disk before the next begins, and a run starts from what it finds there: periods with no
+revision are reviewed, revisions with no message get one, and open messages are sent. So it may be killed anywhere.
+"""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from evreport.delivery.archive import Archive, Revision
+from evreport.delivery.dispatch import Problem, as_one, log
+from evreport.delivery.due import due_on, latest_period, periods_due
+from evreport.delivery.ledger import Ledger
+from evreport.delivery.letter import compose, new_message_id, recipients
+from evreport.delivery.period_data import tells_periods_apart
+from evreport.delivery.post import Post, mail_facts
+from evreport.errors import InputError, OutsideError
+from evreport.files import write_atomically
+from evreport.periods import Period
+from evreport.settings import Settings, load_settings
+
+
+@dataclass(frozen=True)
+class RunResult:
+    verdicts: dict[str, str]
+    """Of the reviews that this run made, by period."""
+    reached_fail_on: bool
+    """Whether one of them reached `report.fail_on`."""
+
+
+def run_review(
+    file: str | os.PathLike[str],
+    period: str | None = None,
+    *,
+    dry_run: bool = False,
+    resend: bool = False,
+    only: str | Iterable[str] = (),
+    now: datetime | None = None,
+) -> RunResult:
+    """Review, archive and mail what is due under a review.toml, as `evreport run` does.
+
+    It does all that it can, and then raises InputError or OutsideError if anything is left undone.
+    Progress goes to the logger "evreport.delivery". `now` stands in for the clock.
+    """
+    if only and not resend:
+        raise InputError("--only narrows --resend. Give both.")
+    if dry_run and resend:
+        raise InputError("--dry-run sends nothing, and --resend sends. Give one of them.")
+    settings = load_settings(Path(file))
+    if settings.data.source is None:
+        raise InputError(f"{file}: data.source is needed. Add it.")
+    schedule, archive = settings.schedule, Archive(Path(file), settings)
+    latest = latest_period(schedule, now or datetime.now(UTC))
+    named = None if period is None else Period.parse(period, schedule.every)
+    if named and named > latest and not dry_run:
+        raise InputError(
+            f"{named.label} is not due yet: the latest complete period is {latest.label}. --dry-run previews it."
+        )
+    run = _Run(settings, archive, latest)
+    if dry_run:
+        with archive.explained(), archive.open_ledger(create=False) as ledger:
+            run.preview(ledger, named)
+    else:
+        with archive.locked(), archive.open_ledger() as ledger:
+            run.perform(ledger, named, resend, only)
+    if run.problems:
+        raise as_one(run.problems)
+    return RunResult(run.verdicts, run.reached_fail_on)
+
+
+class _Run:
+    def __init__(self, settings: Settings, archive: Archive, latest: Period) -> None:
+        self.settings, self.archive, self.latest = settings, archive, latest
+        self.problems: list[Problem] = []
+        self.verdicts: dict[str, str] = {}
+        self.reached_fail_on = False
+
+    def perform(self, ledger: Ledger, named: Period | None, resend: bool, only: str | Iterable[str]) -> None:
+        post, first_day = Post(self.settings, self.archive, ledger), self.archive.first_day or self.latest.start
+        self.archive.claim(None if named or resend else first_day)
+        self.archive.sweep()
+        if resend:
+            post.queue_again(named, only)
+        periods = [] if resend else [named] if named else self._due(post)
+        failed: dict[Period, Problem] = {}
+        for period in periods:
+            try:
+                self._review(period, post, is_named=bool(named))
+            except (InputError, OutsideError) as error:
+                failed[period] = error
+            except Exception as error:
+                # Whatever went wrong, the owner must hear of it, and the other periods must go on.
+                log.exception("Reviewing %s failed unexpectedly", period.label)
+                failed[period] = OutsideError(f"Unexpected {type(error).__name__}: {error}")
+        self.problems += _by_cause(failed)
+        try:
+            self._index(post)
+        except (InputError, OutsideError) as error:
+            self.problems.append(error)
+        post.queue_new()
+        post.queue_notice({period: str(error) for period, error in failed.items()})
+        if ledger.messages(only_open=True):
+            self.problems += post.send()
+        elif not periods:
+            upcoming = self.latest.next
+            log.info("Nothing to do. %s is due on %s", upcoming.label, due_on(self.settings.schedule, upcoming))
+
+    def _due(self, post: Post) -> list[Period]:
+        first_day = self.archive.first_day or self.latest.start
+        return periods_due(self.settings.schedule, first_day, self.latest, post.last_revisions())
+
+    def _review(self, period: Period, post: Post, is_named: bool) -> None:
+        if period != self.latest and not is_named and not tells_periods_apart(self.settings.data):
+            raise InputError(
+                "The source has no dates and no {period} in its name, so the rows of a past period cannot be picked "
+                "out. Put them in its place and run with --period, or list the period in schedule.skip."
+            )
+        from evreport.delivery.reviewing import review_period
+        from evreport.delivery.summary import letter_for
+
+        archived = self.archive.current()
+        draft = review_period(self.settings, period, archived)
+        if period in archived and draft.repeats(archived[period]):
+            log.info("%s is unchanged since it was archived. --resend mails it again", archived[period])
+            return
+        revision = Revision(period, post.last_revisions().get(period, 0) + 1, self.archive.root)
+        letter, fail_on = letter_for(draft.review, revision.number), self.settings.report.fail_on
+        with self.archive.explained():
+            revision.publish(draft.files(letter) | {"chart.png": letter.chart}, draft.facts() | mail_facts(letter))
+        log.info("Reviewed %s: %s. Archived in %s", revision, draft.review.verdict.upper(), revision.folder)
+        self.verdicts[period.label] = draft.review.verdict
+        self.reached_fail_on |= bool(fail_on and draft.review.reaches(fail_on))
+
+    def _index(self, post: Post) -> None:
+        """Before the new revisions are entered in the ledger, so that a kill cannot leave the page behind."""
+        if post.unentered() or (self.archive.revisions() and not self.archive.index.exists()):
+            from evreport.delivery.index import write_index
+
+            write_index(self.archive, self.settings)
+
+    def preview(self, ledger: Ledger, named: Period | None) -> None:
+        from evreport.delivery.reviewing import review_period
+        from evreport.delivery.summary import letter_for
+
+        post, email, file = Post(self.settings, self.archive, ledger), self.settings.email, self.archive.file
+        due = [] if named else self._due(post)
+        period = named or (due[-1] if due else self.latest)
+        draft = review_period(self.settings, period, self.archive.current())
+        letter, folder = letter_for(draft.review), file.with_name(f"{file.stem}-dry-run") / period.label
+        files = draft.files(letter) | ({"message.eml": compose(letter, email, new_message_id(email))} if email else {})
+        write_atomically({folder / name: content for name, content in files.items()})
+        self.verdicts[period.label] = verdict = draft.review.verdict
+        log.info("Dry run of %s: %s. Wrote %s; nothing was sent or recorded", period.label, verdict.upper(), folder)
+        log.info("It would go to %s", ", ".join(recipients(email, verdict)) or "no one")
+        if not named:
+            log.info("Due now: %s", ", ".join(each.label for each in due) or "nothing")
+
+
+def _by_cause(failed: dict[Period, Problem]) -> list[Problem]:
+    periods: dict[tuple[type[Problem], str], list[str]] = {}
+    for period, error in failed.items():
+        kind = InputError if isinstance(error, InputError) else OutsideError
+        periods.setdefault((kind, str(error)), []).append(period.label)
+    return [kind(f"No review of {', '.join(labels)}. {cause}") for (kind, cause), labels in periods.items()]
