@@ -45,9 +45,10 @@ class Session:
         self._process = self._launch()
         self._end = weakref.finalize(self, _end, self._process, self._scratch)
         try:
-            self._exchange("invisible", [], None, False, _SECONDS_TO_START)
+            about = self._exchange("R.Version", [], None, True, _SECONDS_TO_START).value
         except RError as error:
             raise RError(f"The R in {self.home} did not start under rpy2. {_START_REMEDY}", error.output) from None
+        self.version = f"{about['major']}.{about['minor']}"
 
     def call(self, function: str, /, *arguments: Any, **named: Any) -> Reply:
         """Call a function by name, such as `median` or `stats::median`. Raises RError where R does."""

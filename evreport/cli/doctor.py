@@ -90,8 +90,7 @@ def _r_checks(r_home: Path | None) -> Iterator[Check]:
             yield "rpy2", False, f"{error} {' '.join(error.output.splitlines()[-1:])}"
             return
         with session:
-            running = session.call("get", "R.version.string").value
-            yield "rpy2", True, f"{version('rpy2')}, running {running}"
+            yield "rpy2", True, f"{version('rpy2')}, running R {session.version}"
             yield from (_r_package(session, name) for name in R_PACKAGES)
 
 

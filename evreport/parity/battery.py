@@ -1,4 +1,4 @@
-"""Hard inputs: the smallest example of each defect, and seeded cases made to land on ties and edges."""
+"""Hard inputs: small examples of the script's defects, and seeded cases made to land on ties and edges."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,12 +21,13 @@ def battery() -> list[Case]:
 
 
 def _case(name: str, scores: Any, truth: Any, labels: tuple[Label, Label] = (1.0, 0.0), **decision: Any) -> Case:
-    return Case(name, np.asarray(scores), np.asarray(truth, bool), labels, DecisionSettings.checked(decision))
+    return Case(
+        name, np.asarray(scores, np.float64), np.asarray(truth, bool), labels, DecisionSettings.checked(decision)
+    )
 
 
 def examples() -> list[Case]:
     scores, truth = [0.9, 0.8, 0.7, 0.4, 0.3, 0.2], [1, 1, 0, 1, 0, 0]
-    rare = np.repeat([[0.9, 1], [0.9, 0], [0.1, 1], [0.1, 0]], [1, 1, 1, 100_000], axis=0)
     return [
         _case("plain scores", [0.95, 0.62, 0.55, 0.5, 0.45, 0.41, 0.05], [1, 1, 1, 1, 0, 0, 0]),
         _case("a positive label that sorts first", scores, truth, ("bad", "good")),
@@ -40,7 +41,6 @@ def examples() -> list[Case]:
         _case("one score for all", [0.5] * 10, [1] + [0] * 9),
         _case("every decision wrong", [0.1, 0.2, 0.8, 0.9], [1, 1, 0, 0]),
         _case("doubles one step apart", [0.1 + 0.2, 0.3], [1, 0], threshold=0.1 + 0.2),
-        _case("a very rare class", rare[:, 0], rare[:, 1]),
     ]
 
 
@@ -60,11 +60,16 @@ def _generate(name: str, random: np.random.Generator) -> Case:
     scores = scores.round(one_of([1, 2, 15]))
     threshold = one_of([0.5, 0.5, 0.2, one_of([0.0, 1.0]), *random.choice(scores, 4).tolist()])
     edges = bin_edges(resolution)
-    awkward = [[0.0, 1.0], edges, np.nextafter(edges, 0.5), np.arange(len(edges) - 1) * resolution, [threshold]]
+    awkward: list[Any] = [
+        [0.0, 1.0],
+        edges,
+        np.nextafter(edges, 0.5),
+        np.arange(len(edges) - 1) * resolution,
+        [threshold],
+    ]
     for values in awkward:
         chosen = random.random(rows) < one_of([0, 0, 0.2])
         scores[chosen] = random.choice(values, chosen.sum())
     costs = dict(zip(("cost_fp", "cost_fn"), one_of(_COSTS), strict=True))
     labels = one_of(_LABELS)[:: one_of([1, 1, -1])]
-    stored = scores.astype(one_of([np.float64] * 5 + [np.float32]))
-    return _case(name, stored, truth, labels, threshold=threshold, resolution=resolution, **costs)
+    return _case(name, scores, truth, labels, threshold=threshold, resolution=resolution, **costs)

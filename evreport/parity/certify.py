@@ -27,6 +27,7 @@ from r_compat import REFERENCE, RError, Session
 # What no script in R can avoid: caret's arithmetic, and bin edges that are doubles where the scores are float32.
 _OF_THE_REFERENCE = (Defect.DIGITS_LOST, Defect.ROWS_DROPPED_SILENTLY, Defect.EDGE_ROUNDING)
 _MOST_OUTPUT_LINES = 20
+_MOST_WARNINGS = 10
 _NEVER_IN_R = "Figures that the script never had, such as calibration and expected value."
 
 
@@ -76,20 +77,23 @@ class Certificate:
     @property
     def summary(self) -> str:
         total = self.total
-        name = "evreport’s reference script in R" if self.is_reference else self.script.name
+        name = "the reference script in R" if self.is_reference else self.script.name
         figures = f"{total.compared:,} figures compared"
         rest = f"; {total.not_compared:,} more could not be compared" if total.not_compared else ""
         if self.verdict == "identical":
             return f"evreport and {name} agree on all {figures}{rest}."
         if self.verdict == "explained":
-            causes = counted(len(self.effects), "known defect")
+            causes = f"one of {len(self.effects)} known defects" if len(self.effects) > 1 else "one known defect"
             return (
                 f"evreport and {name} differ on {total.unlike_default:,} of {figures}, "
-                f"and each difference is put down to {'one of ' if len(self.effects) > 1 else ''}{causes} in R{rest}."
+                f"and each difference is put down to {causes} in R{rest}."
             )
         if self.verdict == "different":
-            return f"No known defect explains {total.unexplained:,} of the {figures} between evreport and {name}{rest}."
-        return f"The comparison with {name} did not run: {(self.failure or '').splitlines()[0].rstrip('.')}."
+            return (
+                f"evreport and {name} differ on {total.unexplained:,} of {figures}, "
+                f"in ways that no known defect explains{rest}."
+            )
+        return f"Nothing was compared with {name}. {(self.failure or '').splitlines()[0].rstrip('.')}."
 
 
 def certify(settings: Settings, loaded: tuple[Rows, Evidence] | None = None) -> Certificate:
@@ -101,7 +105,10 @@ def certify(settings: Settings, loaded: tuple[Rows, Evidence] | None = None) -> 
         starting = pool.submit(Session, settings.parity.r_home, settings.parity.r_timeout)
         try:
             certificate, cases = _with_cases(certificate, settings, loaded)
-            return _run(certificate, Script(starting.result(), path), cases)
+            session = starting.result()
+            tools = {"R": session.version, "rpy2": version("rpy2")}
+            certificate = replace(certificate, versions={**tools, **certificate.versions})
+            return _run(certificate, Script(session, path), cases)
         except RError as error:
             return _failed(certificate, error, path)
         finally:
@@ -159,7 +166,8 @@ def _beyond_r(settings: Settings, evidence: Evidence, case: Case) -> Iterator[st
 
 
 def _run(certificate: Certificate, script: Script, cases: Sequence[Case]) -> Certificate:
-    outcomes, warnings, limits = [], [], []
+    outcomes, limits = [], []
+    warnings: list[str] = []
     for case in cases:
         try:
             recording = script.run(case)
@@ -189,8 +197,8 @@ def _run(certificate: Certificate, script: Script, cases: Sequence[Case]) -> Cer
         effects=_merged(effect for outcome in outcomes for effect in outcome.effects),
         differences=tuple(cell for outcome in outcomes for cell in outcome.differences)[:MOST_DIFFERENCES],
         limits=(*_unmatched(outcomes), *dict.fromkeys(limits), *certificate.limits, _NEVER_IN_R),
-        r_warnings=tuple(dict.fromkeys(warnings))[:MOST_DIFFERENCES],
-        versions={**script.versions(), "rpy2": version("rpy2"), **certificate.versions},
+        r_warnings=tuple(dict.fromkeys(warnings))[:_MOST_WARNINGS],
+        versions={**certificate.versions, **script.packages()},
     )
 
 
@@ -208,13 +216,15 @@ def _unmatched(outcomes: Sequence[Outcome]) -> Iterator[str]:
     def names(part: str, keys: Iterable[Key]) -> str:
         return listed(dict.fromkeys(key.name for key in keys if key.part == part), 4)
 
+    absent = [part for part in outcomes[0].parts if not any(each.parts[part].compared for each in outcomes)]
+    if absent:
+        yield f"What R did not yield: {'; '.join(absent)}."
     for part in outcomes[0].parts:
-        lacking = [each for each in outcomes if each.parts[part].not_compared]
+        lacking = [each for each in outcomes if each.parts[part].not_compared and part not in absent]
         if lacking and len(outcomes) > 1:
             yield f"{part}: R yielded none or only some of it in {counted(len(lacking), 'case')}."
         elif lacking:
-            missing = names(part, lacking[0].not_yielded) if lacking[0].parts[part].compared else "it"
-            yield f"{part}: R did not yield {missing}."
+            yield f"{part}: R did not yield {names(part, lacking[0].not_yielded)}."
         if extra := names(part, (key for each in outcomes for key in each.unknown)):
             yield f"{part}: evreport has nothing to set against R’s {extra}."
 

@@ -100,7 +100,9 @@ def compare(case: Case, recording: Recording, defects: Sequence[Defect] | None =
     keys = [key for key in default if key in in_r]
     from_default = _gaps(keys, in_r, default)
     verdict: Verdict = "identical" if keys else "not run"
-    held_to, differences, effects = from_default, [], []
+    held_to = from_default
+    differences: list[Difference] = []
+    effects: list[Effect] = []
     if _count(from_default):
         legacy = ours.under(defects)[1]
         held_to = _gaps(keys, in_r, legacy)

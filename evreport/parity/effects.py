@@ -9,7 +9,7 @@ from evreport.metrics.threshold_table import ThresholdTable
 from evreport.parity.case import Case
 from evreport.parity.legacy import Defect, r_edges
 
-_SUMMED_IN_R = {"kappa": "kappa", "pos_pred_value": "Pos Pred Value", "neg_pred_value": "Neg Pred Value"}
+_ROUNDED_IN_R = {"kappa": "kappa", "pos_pred_value": "Pos Pred Value", "neg_pred_value": "Neg Pred Value"}
 
 
 def describe(defect: Defect, case: Case, before: ThresholdTable, after: ThresholdTable, bins_only: bool) -> str:
@@ -23,11 +23,11 @@ def describe(defect: Defect, case: Case, before: ThresholdTable, after: Threshol
             return f"{taken}: its AUC is {after.auc:.4f} in place of {before.auc:.4f}."
         case Defect.TIE_BY_ROUNDING:
             return (
-                f"{counted(len(before.optimal_thresholds), 'threshold')} tie for the lowest cost. Rounding makes R pick "
+                f"{len(before.optimal_thresholds):,} thresholds tie for the lowest cost. Rounding makes R pick "
                 f"{_threshold(after)}; evreport picks {_threshold(before)}, which flags the fewest."
             )
         case Defect.DIGITS_LOST:
-            errors = {name: abs(after.statistics[key] - before.statistics[key]) for key, name in _SUMMED_IN_R.items()}
+            errors = {name: abs(after.statistics[key] - before.statistics[key]) for key, name in _ROUNDED_IN_R.items()}
             errors["AUC"] = abs(after.auc - before.auc)
             worst = max(errors, key=lambda name: np.nan_to_num(errors[name]))
             return f"R’s rounding errors add up: its {worst} is off by {errors[worst]:.1e}."

@@ -119,7 +119,7 @@ def _column(name: str, values: Any) -> NDArray[Any]:
         # Whether the lowest bin holds 0 shows in its counts. Its bracket is no difference by itself.
         return np.array([str(label).replace("[0,", "(0,") for label in column], object)
     if column.dtype.kind in "biuf":
-        return column.astype(np.float64).filled(np.nan) if isinstance(column, np.ma.MaskedArray) else column
+        return np.ma.filled(column.astype(np.float64), np.nan) if np.ma.is_masked(column) else column
     return np.array([str(each) for each in column], object)
 
 

@@ -76,7 +76,7 @@ local(envir = attach(NULL, name = "evreport"), {
     as.list(defined)
   }
 
-  # `given` is what the user set. Of `usual`, a routine gets only what it has no default for: its defaults are on trial too.
+  # `given` is what the user set. Of `usual`, a routine gets only what it has no default for.
   evreport_run <- function(routine, scores, is.positive, labels, given, usual) {
     rm(list = ls(.seen), envir = .seen)
     on.exit(grDevices::graphics.off())
@@ -89,11 +89,10 @@ local(envir = attach(NULL, name = "evreport"), {
     c(as.list(.seen), list(labels = as.list(as.character(labels)), positive.sorts.last = order(labels)[2] == 1))
   }
 
-  evreport_versions <- function() {
-    base <- rownames(utils::installed.packages(.Library, priority = "base"))
-    attached <- setdiff(.packages(), base)
+  evreport_packages <- function() {
+    attached <- setdiff(.packages(), c("base", getOption("defaultPackages")))
+    # caret takes kappa from e1071 without attaching it.
     names <- sort(union(attached, intersect("e1071", loadedNamespaces())))
-    versions <- lapply(names, function(name) unname(getNamespaceVersion(name)))
-    c(list(R = as.character(getRversion())), stats::setNames(versions, names))
+    stats::setNames(lapply(names, function(name) unname(getNamespaceVersion(name))), names)
   }
 })

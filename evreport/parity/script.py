@@ -72,6 +72,6 @@ class Script:
     def _call(self, routine: str, case: Case, given: dict[str, Any]) -> Reply:
         return self._session.call("evreport_run", routine, case.scores, case.is_positive, case.labels, given, _USUAL)
 
-    def versions(self) -> dict[str, str]:
-        """Of R, and of the packages that the script has attached so far."""
-        return self._session.call("evreport_versions").value
+    def packages(self) -> dict[str, str]:
+        """The version of each that the script has attached so far."""
+        return self._session.call("evreport_packages").value

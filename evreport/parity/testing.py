@@ -83,6 +83,6 @@ def _array(value: Any) -> Any:
     """Doubles with NaN for what is missing, or else objects with None."""
     if value is None:
         return np.empty(0)
-    cells = np.atleast_1d(np.array(value.tolist() if hasattr(value, "tolist") else value, object))
+    cells = np.atleast_1d(np.array(value.tolist() if isinstance(value, np.ndarray) else value, object))
     cells[pd.isna(cells)] = None
     return cells.astype(np.float64) if all(isinstance(each, int | float | None) for each in cells.flat) else cells
