@@ -179,6 +179,7 @@ class CalibrationBin:
     observed: Estimate
     jeffreys_p: float
     """Small where the scores understate the rate."""
+    effective_cases: float
 
 
 def calibration_bin(tally: Tally, first: int, last: int) -> CalibrationBin:
@@ -192,7 +193,7 @@ def calibration_bin(tally: Tally, first: int, last: int) -> CalibrationBin:
     rate, mean_score = positives / cases, min(expected_positives(tally, first, last) / cases, 1.0)
     jeffreys_p = float(betainc(rate * trials + 0.5, (1 - rate) * trials + 0.5, mean_score))
     lowest, highest = tally.thresholds[[last, first + 1]].tolist()
-    return CalibrationBin(lowest, highest, cases, positives, mean_score, wilson(rate, trials), jeffreys_p)
+    return CalibrationBin(lowest, highest, cases, positives, mean_score, wilson(rate, trials), jeffreys_p, trials)
 
 
 def calibration_bins(tally: Tally) -> tuple[CalibrationBin, ...]:

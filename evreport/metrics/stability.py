@@ -40,7 +40,8 @@ class Profile:
     @property
     def prevalence(self) -> Estimate:
         rate = float(self.tp[0]) / self.total
-        return Estimate(rate, standard_error=math.sqrt(rate * (1 - rate) / self.effective_total))
+        error = rate * (1 - rate) * math.sqrt(sum(1 / size for size in self.effective if size))
+        return Estimate(rate, standard_error=error)
 
 
 def profile(tally: Tally, auc: Estimate, threshold: float, cells: int) -> Profile:
@@ -120,8 +121,6 @@ def fall_p_value(now: Profile, reference_auc: float, reference_variance: float) 
 
 
 def medians_of_others(values: Floats) -> Floats:
-    """For each of two or more values, the median of the rest."""
-    order = np.argsort(values)
-    ranks, rising, rest = np.argsort(order), values[order], len(values) - 1
-    lower, upper = (rising[middle + (ranks <= middle)] for middle in ((rest - 1) // 2, rest // 2))
-    return (lower + upper) / 2
+    """For each of two or more values, the median of the rest; the lower of two, so that one high value moves nothing."""
+    order, middle = np.argsort(values), (len(values) - 2) // 2
+    return values[order][middle + (np.argsort(order) <= middle)]

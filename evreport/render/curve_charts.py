@@ -24,10 +24,15 @@ class Traced:
     today: int
     best: int | None = None
     is_probability: bool = True
+    as_percent: bool = False
+
+    @property
+    def today_label(self) -> str:
+        return f"Today ({fmt.threshold(self.threshold, as_percent=self.as_percent)})"
 
 
 def _today(model: Traced, x: float, y: float) -> Series:
-    return Series(f"Today ({fmt.threshold(model.threshold)})", [x], [y], "today")
+    return Series(model.today_label, [x], [y], "today")
 
 
 def _overlaid(
@@ -95,7 +100,7 @@ def lift(models: Sequence[Traced]) -> Chart:
 
 def score_axis(model: Traced, label: str = "Threshold") -> Axis:
     scores = [model.curves.threshold[1:], model.threshold]
-    return axis(label, [0, *scores]) if model.is_probability else axis(label, scores)
+    return axis(label, [0, *scores] if model.is_probability else scores, "%" if model.as_percent else "")
 
 
 def _by_threshold(model: Traced, heights: Floats) -> tuple[Axis, list[Series]]:

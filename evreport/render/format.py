@@ -51,13 +51,16 @@ def signed(text: str) -> str:
     return f"+{text}" if not text.startswith("−") and re.search("[1-9]", text) else text
 
 
-def threshold(value: float, digits: int = 15) -> str:
+def threshold(value: float, digits: int = 15, as_percent: bool = False) -> str:
     """In full unless told otherwise, since a rounded threshold flags other cases."""
     if math.isinf(value):
         return "flag no one"
     if math.isnan(value):
         return DASH
-    text = f"{float(f'{value:.{digits}g}'):,.15g}"
+    # Near 1, it is the digits after the nines that count.
+    digits += _places(1 - value, 1) - 1 if 0.99 < value < 1 else 0
+    rounded = float(f"{value:.{digits}g}")
+    text = f"{100 * rounded:.13g}%" if as_percent else f"{rounded:,.15g}"
     return (f"{text}0" if re.fullmatch(r"-?0\.\d", text) else text).replace("-", "−")
 
 

@@ -26,6 +26,7 @@ def traced(review: ReviewResult) -> list[Traced]:
             detail.today,
             detail.best if review.decision else None,
             detail.column.scale.is_probability,
+            review.settings.data.percent,
         )
         for detail in review.details
     ]
@@ -52,7 +53,7 @@ def decision_charts(review: ReviewResult) -> list[Chart]:
             _today_line(review, y),
         ]
         reading = "Catches per case, net of false alarms weighed at the threshold’s odds. The highest line is best."
-        charts.append(Chart("Decision curve", reading, axis("Threshold", [0, 1]), y, series))
+        charts.append(Chart("Decision curve", reading, axis("Threshold", [0, 1], "%" * champion.as_percent), y, series))
     elif review.decision:
         charts.append(curve_charts.rates(champion))
     return charts
@@ -67,8 +68,8 @@ def ranking_charts(review: ReviewResult) -> list[Chart]:
 
 
 def _today_line(review: ReviewResult, y: Axis) -> Series:
-    today = review.overall.champion.threshold
-    return Series(f"Today ({fmt.threshold(today)})", [today, today], [y.low, y.high], "guide")
+    champion = traced(review)[0]
+    return Series(champion.today_label, [champion.threshold] * 2, [y.low, y.high], "guide")
 
 
 def _scores_by_outcome(review: ReviewResult) -> Chart:

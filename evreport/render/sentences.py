@@ -7,7 +7,7 @@ from evreport.data.evidence import Account, LeftOut
 from evreport.metrics.catalog import METRICS
 from evreport.metrics.estimate import Estimate
 from evreport.render import format as fmt
-from evreport.reviews.findings import left_out_share
+from evreport.reviews.checks import left_out_share
 from evreport.reviews.result import Finding, Part, ReviewResult
 
 
@@ -28,18 +28,20 @@ def headline(review: ReviewResult) -> str:
 
 def coverage(review: ReviewResult) -> str:
     """What a green verdict rests on, and what it does not."""
-    parts = (review.overall, *review.segments, *review.periods)
+    judged = [part for part in (review.overall, *review.segments, *review.periods) if part.verdict != "grey"]
     checks = {
         "ranking": True,
         "calibration": review.details[0].calibration is not None,
         "value": review.decision is not None,
-        "change over time": any(part.drift and part.drift.shift for part in parts),
+        "change over time": any(p.drift and p.drift.shift and not math.isnan(p.drift.reference_auc) for p in judged),
     }
     done = [check for check, made in checks.items() if made]
-    segments = sum(part.verdict != "grey" for part in review.segments)
-    checked = f"Checked: {fmt.listing([*done, fmt.plural(segments, 'segment')] if segments else done, 5)}."
     skipped = [check for check, made in checks.items() if not made]
-    return f"{checked} Not checked: {fmt.listing(skipped)}." if skipped else checked
+    for noun, parts in (("segment", review.segments), ("period", () if review.period else review.periods)):
+        too_small = sum(part.verdict == "grey" for part in parts)
+        done += [fmt.plural(len(parts) - too_small, noun)] if too_small < len(parts) > 1 else []
+        skipped += [f"{fmt.plural(too_small, noun)} with too few cases"] if too_small else []
+    return f"Checked: {fmt.listing(done, 9)}." + (f" Not checked: {fmt.listing(skipped, 9)}." if skipped else "")
 
 
 def finding(review: ReviewResult, found: Finding) -> str:
@@ -48,8 +50,18 @@ def finding(review: ReviewResult, found: Finding) -> str:
     if worst.scope == "period":
         others.sort(key=lambda part: part.value, reverse=True)
     claim = _CLAIMS[found.kind](review, worst)
-    opening = claim[0].upper() + claim[1:] if worst.scope == "overall" else f"In {place(worst)}, {claim}"
-    return f"{opening} (also in {fmt.listing([fmt.name(p.value) for p in others])})." if others else f"{opening}."
+    sentence = claim[0].upper() + claim[1:] if worst.scope == "overall" else f"In {place(worst)}, {claim}"
+    if others:
+        sentence += f" (also in {fmt.listing([fmt.name(part.value) for part in others])})"
+    at_stake = sum(part.drift.at_stake for part in found.parts if part.drift)
+    if found.kind in ("gini_fall", "reversed") and at_stake > 0:
+        amount = fmt.about(at_stake, review.settings.decision.currency)
+        sentence += f", with about {amount} at stake{' in all' if others else ''}"
+    return f"{sentence}."
+
+
+def threshold(review: ReviewResult, value: float, digits: int = 15) -> str:
+    return fmt.threshold(value, digits, review.settings.data.percent)
 
 
 def place(part: Part) -> str:
@@ -64,10 +76,20 @@ def _gini_fall(review: ReviewResult, part: Part) -> str:
     assert part.drift
     drift, gini = part.drift, part.champion.metrics["gini"].value
     figures = f"Gini {fmt.number(gini, 2)} against {fmt.number(2 * drift.reference_auc - 1, 2)}"
-    claim = f"the model ranks worse than in the {drift.against}: {figures}"
-    if drift.at_stake > 0:
-        return f"{claim}, with about {fmt.about(drift.at_stake, review.settings.decision.currency)} at stake"
-    return claim
+    return f"the model ranks worse than in the {drift.against}: {figures}"
+
+
+def _outcomes(review: ReviewResult, part: Part) -> str:
+    whole = part.champion.as_one_bin
+    assert whole
+    seen, expected = fmt.count(whole.positives), fmt.about(whole.mean_score * whole.cases)
+    return f"{seen} of {fmt.count(whole.cases)} cases were positive, where the scores expect about {expected}"
+
+
+def _slope(review: ReviewResult, part: Part) -> str:
+    slope = part.champion.metrics["calibration_slope"].value
+    manner = "extreme" if slope < 1 else "cautious"
+    return f"the scores are too {manner} to be read as probabilities: the calibration slope is {fmt.number(slope, 2)}"
 
 
 def _calibration(review: ReviewResult, part: Part) -> str:
@@ -119,13 +141,16 @@ _CLAIMS: dict[str, Callable[[ReviewResult, Part], str]] = {
     "below_everyone": _below("everyone", "everyone"),
     "gini_fall": _gini_fall,
     "calibration": _calibration,
+    "outcomes": _outcomes,
+    "slope": _slope,
     "shift": _shift,
+    "constraint": lambda review, _: f"today’s threshold breaks a constraint: {constraints(review)}",
 }
 
 
 def worth(review: ReviewResult) -> str:
     counts, currency = review.overall.champion.confusion, review.settings.decision.currency
-    at = f"At today’s threshold of {fmt.threshold(review.overall.champion.threshold)}"
+    at = f"At today’s threshold of {threshold(review, review.overall.champion.threshold)}"
     if review.decision is None:
         return (
             f"{at} the model catches {fmt.count(counts.tp)} of {fmt.plural(counts.positives, 'positive')} "
@@ -142,6 +167,8 @@ def worth(review: ReviewResult) -> str:
 
 def advice(review: ReviewResult) -> list[str]:
     """What should change, most important first."""
+    if any(found.kind == "reversed" and found.parts[0].scope == "overall" for found in review.findings):
+        return ["Settle which outcome the scores predict before using any figure here."]
     others = [*_remedy(review), *_challenger_advice(review), *_break_even_advice(review)]
     return [_threshold_advice(review), *others] if review.decision else [*others, _threshold_advice(review)]
 
@@ -158,7 +185,7 @@ def _threshold_advice(review: ReviewResult) -> str:
     if review.decision is None:
         return "To get a value and a recommended threshold, say what outcomes are worth, as in --value tp=45,fp=-30."
     today, proposed = review.decision.policies["today"], review.decision.advice
-    currency, now = review.settings.decision.currency, fmt.threshold(today.threshold)
+    currency, now = review.settings.decision.currency, threshold(review, today.threshold)
     if proposed.action == "impossible":
         return f"No threshold meets all the constraints ({constraints(review)}). Relax one."
     if proposed.policy is None or proposed.gain is None:
@@ -176,13 +203,10 @@ def _threshold_advice(review: ReviewResult) -> str:
     else:
         direction = "Lowering" if proposed.policy.threshold < today.threshold else "Raising"
         cases = f"{fmt.count(abs(more))} {'more' if more > 0 else 'fewer'} case{'' if abs(more) == 1 else 's'}"
-        move = (
-            f"{direction} the threshold from {now} to {fmt.threshold(proposed.policy.threshold)} would flag {cases} and"
-        )
+        move = f"{direction} the threshold from {now} to {threshold(review, proposed.policy.threshold)} would flag {cases} and"
     if proposed.action == "change":
         return f"{move} add {_amount(proposed.gain, currency)}."
-    broken = f"Today’s threshold breaks a constraint ({constraints(review)})."
-    return f"{broken} {move} change the value by {_amount(proposed.gain, currency)}."
+    return f"{move} change the value by {_amount(proposed.gain, currency)}. That would meet the constraints."
 
 
 def constraints(review: ReviewResult) -> str:
@@ -200,13 +224,19 @@ def constraints(review: ReviewResult) -> str:
 def _remedy(review: ReviewResult) -> Iterator[str]:
     """For the worst finding that a change of threshold would not mend."""
     for found in review.findings:
+        drift = found.parts[0].drift
+        if found.kind == "gini_fall" and drift and drift.against == "other segments":
+            yield f"Find out whether the model has always ranked less well in {place(found.parts[0])}; a baseline would show."
+            return
         if remedy := _REMEDIES.get(found.kind):
             yield remedy.format(where=f" in {place(found.parts[0])}" if found.parts[0].scope == "segment" else "")
             return
 
 
 _REMEDIES = {
-    "reversed": "Settle which outcome the scores predict before using any figure here.",
+    "reversed": "Check which outcome the scores predict{where}.",
+    "outcomes": "Check that the outcomes are complete{where}.",
+    "slope": "Recalibrate the scores before reading them as probabilities.",
     "no_skill": "Do not rely on these scores until they are shown to rank.",
     "labels": "Review the scores behind the labels, if the model gives them.",
     "left_out": "Find out why so many rows are incomplete.",
@@ -221,7 +251,8 @@ def _challenger_advice(review: ReviewResult) -> Iterator[str]:
         return
     lead = fmt.number(-comparison.auc_difference.value)
     sentence = f"Consider the challenger {fmt.name(comparison.models[1])}: its AUC is {lead} higher"
-    if review.decision:
+    # At a shared threshold, a challenger may flag more than is allowed, or be on another scale altogether.
+    if review.decision and not review.settings.decision.has_constraints and review.shares_one_scale:
         gain = comparison.value_difference.scaled(-review.overall.champion.confusion.total)
         effect = "add" if gain.value > 0 else "change the value by"
         sentence += f", and at today’s threshold it would {effect} {_amount(gain, review.settings.decision.currency)}"
@@ -231,7 +262,7 @@ def _challenger_advice(review: ReviewResult) -> Iterator[str]:
 def _break_even_advice(review: ReviewResult) -> Iterator[str]:
     if review.decision and (loss := review.decision.break_even_loss):
         yield (
-            f"Do not use the break-even probability, {fmt.threshold(review.decision.matrix.break_even, 3)}, "
+            f"Do not use the break-even probability, {threshold(review, review.decision.matrix.break_even, 3)}, "
             f"as the threshold: the scores are not calibrated there, and it would give up about "
             f"{fmt.about(loss.value, review.settings.decision.currency)}."
         )
@@ -252,6 +283,12 @@ def rows(account: Account) -> str:
     return f"{sums}. {reasons[0].upper()}{reasons[1:]}"
 
 
+def _baseline_caveat(review: ReviewResult) -> str:
+    if review.overall.drift is None:
+        return ", which has too few cases to compare with"
+    return ", which has too few cases to compare AUC with" if math.isnan(review.overall.drift.reference_auc) else ""
+
+
 def examined(review: ReviewResult) -> dict[str, str]:
     data, counts = review.settings.data, review.overall.champion.confusion
     names = [fmt.name(figures.name) for figures in review.overall.models]
@@ -259,7 +296,7 @@ def examined(review: ReviewResult) -> dict[str, str]:
     meaning = "each counts identical cases" if data.weight_kind == "counts" else "read as sampling weights"
     facts = {
         "Source": ", with outcomes from ".join(fmt.name(origin.name, 80) for origin in review.origins),
-        "Baseline": review.baseline and fmt.name(review.baseline.name, 80),
+        "Baseline": review.baseline and fmt.name(review.baseline.name, 80) + _baseline_caveat(review),
         "Model": names[0]
         + (f", challenged by {fmt.listing(names[1:])}" if names[1:] else "")
         + ("; low scores are flagged" if data.lower_is_positive else ""),
@@ -301,15 +338,15 @@ def reasons(review: ReviewResult, section: str) -> dict[str, list[str]]:
 def threshold_facts(review: ReviewResult) -> dict[str, str]:
     facts, given, detail = {}, review.settings.decision, review.details[0]
 
-    def near(threshold: float) -> str:
-        return fmt.threshold(threshold, 3 if detail.column.scale.is_probability else 5)
+    def near(value: float) -> str:
+        return threshold(review, value, 3 if detail.column.scale.is_probability else 5)
 
     if decision := review.decision:
         if "best" in decision.policies:
             ties = [near(tie) for tie in detail.tied_thresholds[1:101].tolist()]
             tied = f"; it ties with {fmt.listing(ties) if len(ties) < 100 else 'many others'}" if ties else ""
             within = f", given the constraints ({constraints(review)})" if constraints(review) else ""
-            facts["Best"] = f"{fmt.threshold(decision.policies['best'].threshold)} on these rows{within}{tied}."
+            facts["Best"] = f"{threshold(review, decision.policies['best'].threshold)} on these rows{within}{tied}."
         if decision.about_as_good:
             ends = dict.fromkeys(near(end).replace("flag no one", "flagging no one") for end in decision.about_as_good)
             facts["About as good"] = f"{' to '.join(ends)}: these rows cannot tell such thresholds from the best."
@@ -320,7 +357,7 @@ def threshold_facts(review: ReviewResult) -> dict[str, str]:
                 f"With false alarms twice as costly, or misses half, it is {doubled}."
             )
         facts["Break-even"] = (
-            f"Flagging pays above a true probability of {fmt.threshold(decision.matrix.break_even, 3)}"
+            f"Flagging pays above a true probability of {threshold(review, decision.matrix.break_even, 3)}"
             f"{', at the average amounts' if given.amount_columns else ''}."
         )
     if review.maximum_profit:

@@ -35,7 +35,7 @@ def _measure(settings: Settings, evidence: Evidence, period: str | None, history
     values = matrix if settings.decision.has_values else None
     baseline = load_baseline(settings, evidence)
     reference = baseline or earlier_reviews(history, evidence)
-    maker = PartMaker(evidence, values, reference, settings.limits.least_cases)
+    maker = PartMaker(evidence, values, reference, settings.limits)
 
     models = list(zip(evidence.models, evidence.tallies, strict=True))
     subjects = [subject_of(column, own, values) for column, own in models]

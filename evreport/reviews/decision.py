@@ -15,7 +15,14 @@ from evreport.metrics.gain import about_as_good, corrected_gain, landscape, roun
 from evreport.metrics.optimum import Constraints, best_entries
 from evreport.metrics.profit import MaximumProfit, churn_profit, credit_profit
 from evreport.metrics.tally import Tally
-from evreport.metrics.value import CostBenefit, average_matrix, cell_values, total_values, value_change
+from evreport.metrics.value import (
+    CostBenefit,
+    average_matrix,
+    cell_values,
+    is_valued_by_row,
+    total_values,
+    value_change,
+)
 from evreport.settings.decision import DecisionSettings
 
 
@@ -111,7 +118,9 @@ def decide(
             advice = Advice("wait")
         strictest, loosest = about_as_good(view, best)
         near = (threshold_of(loosest), threshold_of(strictest))
-        if enough_data and column.scale.is_probability and view.allowed[view.place(at_break_even)]:
+        # Where amounts differ by row, so does the break-even probability, however well calibrated the scores are.
+        has_break_even = column.scale.is_probability and not is_valued_by_row(tally)
+        if enough_data and has_break_even and view.allowed[view.place(at_break_even)]:
             loss = corrected_gain(view, at_break_even, best).scaled(tally.total)
             break_even_loss = loss if loss.low > 0 else None
         if_costs_differ = {

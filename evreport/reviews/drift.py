@@ -42,6 +42,11 @@ def has_enough(profile: Profile | None, least_cases: int) -> bool:
     return profile is not None and min(profile.effective) >= least_cases - 1e-9
 
 
+def shows_spread(profile: Profile | None, least_cases: int) -> bool:
+    """Whether there are enough rows for PSI, which needs no outcomes: `least_cases` in each decile will do too."""
+    return has_enough(profile, least_cases) or (profile is not None and profile.effective_total >= 10 * least_cases)
+
+
 def drift_from(
     reference: Profile, against: Against, now: Figures, tally: Tally, values: CostBenefit | None, sign: int
 ) -> Drift:

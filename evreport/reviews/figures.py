@@ -28,7 +28,9 @@ class Figures:
     """Infinite for flagging nobody; NaN where no threshold meets the constraints."""
     confusion: Confusion
     metrics: Mapping[str, Estimate]
-    profile: Profile | None
+    profile: Profile | None = None
+    as_one_bin: CalibrationBin | None = None
+    """Observed against expected over all these rows; made with the profile, for probabilities."""
 
     @property
     def odds_ratio(self) -> Estimate:
@@ -54,6 +56,8 @@ class Detail:
     today: int
     """Today's place in `curves`."""
     best: int | None
+    meets_constraints: bool
+    """At today's threshold."""
     depths: tuple[Depth, ...]
     histogram_edges: Floats
     histogram: ByClass
@@ -78,6 +82,7 @@ def figures(column: ScoreColumn, subject: Subject, best: Indices, profile_cells:
         confusion=subject.confusion,
         metrics=measure(subject),
         profile=profile(tally, subject.auc, sign * column.threshold, profile_cells) if profile_cells else None,
+        as_one_bin=calibration_bin(tally, 0, len(tally) - 1) if profile_cells and subject.is_probability else None,
     )
 
 
@@ -104,6 +109,7 @@ def overall_figures(
         curves=replace(curves, threshold=sign * curves.threshold),
         today=curves.place(tally.thresholds[subject.entry]),
         best=None if best is None else curves.place(tally.thresholds[best]),
+        meets_constraints=bool(constraints.allow(tally.take([subject.entry]), tally)[0]),
         depths=depths(tally),
         histogram_edges=sign * edges,
         histogram=histogram,
@@ -114,10 +120,9 @@ def overall_figures(
 
 
 def _calibration(tally: Tally, measured: Figures) -> Calibration:
+    assert measured.as_one_bin
     bins = calibration_bins(tally)
-    return Calibration(
-        bins, calibration_bin(tally, 0, len(tally) - 1), brier_parts(bins, measured.metrics["brier"].value)
-    )
+    return Calibration(bins, measured.as_one_bin, brier_parts(bins, measured.metrics["brier"].value))
 
 
 def _histogram(tally: Tally, bins: int = 25) -> tuple[Floats, ByClass]:

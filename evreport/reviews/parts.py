@@ -1,5 +1,6 @@
 """Segments and periods, each measured and set against its reference."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -9,10 +10,12 @@ from evreport.data.evidence import Evidence, Group
 from evreport.metrics.stability import Profile, pooled
 from evreport.metrics.tally import Tally
 from evreport.metrics.value import CostBenefit
-from evreport.reviews.drift import Against, drift_from, drift_from_peers, has_enough
+from evreport.reviews.checks import has_clearly_drifted
+from evreport.reviews.drift import Against, drift_from, drift_from_peers, has_enough, shows_spread
 from evreport.reviews.figures import group_figures
 from evreport.reviews.reference import Reference
 from evreport.reviews.result import Part
+from evreport.settings.report import Limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +23,14 @@ class PartMaker:
     evidence: Evidence
     values: CostBenefit | None
     reference: Reference | None
-    least_cases: int
+    limits: Limits
 
     def set_against(self, part: Part, tally: Tally, profile: Profile | None, against: Against) -> Part:
-        """The part with its drift, where the reference has enough cases to serve as one."""
-        if profile is None or not has_enough(profile, self.least_cases):
+        """The part with its drift, as far as the reference has enough cases to serve as one."""
+        if profile is None or not shows_spread(profile, self.limits.least_cases):
             return part
+        if not has_enough(profile, self.limits.least_cases):
+            profile = replace(profile, auc=math.nan)
         sign = self.evidence.models[0].scale.sign
         return replace(part, drift=drift_from(profile, against, part.champion, tally, self.values, sign))
 
@@ -36,28 +41,30 @@ class PartMaker:
             groups = list(of_column)
             cells = 100 if len(groups) <= 20 else 10
             tallies = {self._measured("segment", group, cells): group.tallies[0] for group in groups}
-            peers = [part for part in tallies if has_enough(part.champion.profile, self.least_cases)]
+            peers = [part for part in tallies if has_enough(part.champion.profile, self.limits.least_cases)]
             among_peers = {}
             if len(peers) > 1:
                 drifts = drift_from_peers([p.champion for p in peers], [tallies[p] for p in peers], self.values)
                 among_peers = dict(zip(peers, drifts, strict=True))
             for part, tally in tallies.items():
                 compared = replace(part, drift=among_peers.get(part))
-                if self.reference:
-                    own = self.reference.segments.get((part.column, part.value))
+                own = self.reference.segments.get((part.column, part.value)) if self.reference else None
+                if self.reference and (has_enough(own, self.limits.least_cases) or not compared.drift):
                     compared = self.set_against(compared, tally, own, self.reference.against)
                 yield compared
 
     def periods(self) -> Iterator[Part]:
-        """Each against the baseline, else against all the periods before it."""
+        """Each against the baseline, else against the periods before it, less any that drifted: a fault must not fade."""
         earlier: Profile | None = None
         for group in self.evidence.periods:
             part = self._measured("period", group, 100)
             if self.reference:
                 yield self.set_against(part, group.tallies[0], self.reference.overall, self.reference.against)
             else:
-                yield self.set_against(part, group.tallies[0], earlier, "earlier periods")
-                earlier = pooled([each for each in (earlier, part.champion.profile) if each])
+                part = self.set_against(part, group.tallies[0], earlier, "earlier periods")
+                yield part
+                if not has_clearly_drifted(part, self.limits):
+                    earlier = pooled([each for each in (earlier, part.champion.profile) if each])
 
     def _measured(self, scope: Literal["segment", "period"], group: Group, profile_cells: int) -> Part:
         models = tuple(

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from evreport.metrics.estimate import Estimate
 from evreport.metrics.ranking import auc_estimate
 from evreport.metrics.stability import Profile, pooled, profile
 from evreport.metrics.tally import Tally
+from evreport.reviews.checks import DRIFT_KINDS
 from evreport.reviews.drift import Against
 from evreport.reviews.figures import Figures
 from evreport.reviews.result import FORMAT, SEVERITY, Part
@@ -84,14 +86,19 @@ def _stored_baseline(document: Document, origin: Origin, evidence: Evidence) -> 
 
 
 def earlier_reviews(history: Sequence[Document], evidence: Evidence) -> Reference | None:
-    """Those of the same champion and outcome, pooled."""
-    stored = [_stored_profiles(document, evidence, "An archived review") for document in history]
-    overall = [each for each, _ in stored if each]
+    """Those of the same champion and outcome, pooled, less whatever drifted in them: a fault must not fade."""
+    overall, segments = [], defaultdict(list)
+    for document in history:
+        whole, parts = _stored_profiles(document, evidence, "An archived review")
+        drifted = [finding for finding in document["findings"] if finding["kind"] in DRIFT_KINDS]
+        if any(finding["scope"] == "overall" for finding in drifted):
+            continue
+        overall += [whole] if whole else []
+        for key in parts.keys() - {(finding["column"], value) for finding in drifted for value in finding["values"]}:
+            segments[key].append(parts[key])
     if not overall:
         return None
-    keys = [(group.column, group.value) for group in evidence.segments]
-    segments = {key: [profiles[key] for _, profiles in stored if key in profiles] for key in keys}
-    return Reference("earlier periods", None, pooled(overall), {k: pooled(own) for k, own in segments.items() if own})
+    return Reference("earlier periods", None, pooled(overall), {key: pooled(own) for key, own in segments.items()})
 
 
 def earlier_periods(history: Sequence[Document], column: str) -> tuple[Part, ...]:
@@ -158,5 +165,4 @@ def _figures(stored: Document) -> Figures:
         optimal_threshold=_number(stored["optimal_threshold"]),
         confusion=Confusion(**stored["confusion"]),
         metrics={metric.key: estimate(stored.get(metric.key, {})) for metric in METRICS if metric.in_groups},
-        profile=None,
     )

@@ -59,6 +59,8 @@ class Finding:
     level: Verdict
     parts: tuple[Part, ...]
     """Where it was found, worst first."""
+    direction: int = 0
+    """For a figure that can be off either way: 1 if it is too high, −1 if too low."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +103,14 @@ class ReviewResult:
     @property
     def has_approximate_intervals(self) -> bool:
         return min(self.overall.effective) < APPROXIMATE_UNDER
+
+    @property
+    def shares_one_scale(self) -> bool:
+        """Whether today's threshold can mean the same for every model."""
+        if len({detail.column.scale for detail in self.details}) > 1:
+            return False
+        one_sided = [not (each.confusion.flagged and each.confusion.passed) for each in self.overall.models]
+        return self.details[0].column.scale.is_probability or not any(one_sided)
 
     @property
     def best_challenger(self) -> Comparison | None:

@@ -150,6 +150,10 @@ class DecisionSettings(Section):
         return any(given is not None for given in (self.value, self.cost_fp, self.cost_fn))
 
     @property
+    def has_constraints(self) -> bool:
+        return bool(self.capacity or self.min_precision or self.min_recall)
+
+    @property
     def amounts(self) -> dict[str, Amount]:
         """The four cells. Without costs or values, each error costs 1."""
         fp, fn = (Amount(-1.0 if cost is None else 0 - cost) for cost in (self.cost_fp, self.cost_fn))

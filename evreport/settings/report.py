@@ -38,6 +38,8 @@ class Limits(Section):
     gini_red: float = Field(0.90, gt=0, le=1, description="and red")
     odds_amber: float = Field(1.2, gt=1, description="factor, either way, from which miscalibrated odds are amber")
     odds_red: float = Field(1.5, gt=1, description="and red")
+    slope_amber: float = Field(1.5, gt=1, description="factor, either way, from which the calibration slope is amber")
+    slope_red: float = Field(2, gt=1, description="and red")
     left_out_amber: float = Field(0.05, gt=0, le=1, description="share of rows left out from which it is amber")
     left_out_red: float = Field(0.20, gt=0, le=1, description="and red")
     silent_share: float = Field(0.25, gt=0, le=1, description="share of a period, at its end, that may have no rows")
@@ -46,7 +48,7 @@ class Limits(Section):
 
     @model_validator(mode="after")
     def _amber_comes_first(self) -> Self:
-        for name, worse in (("psi", 1), ("gini", -1), ("odds", 1), ("left_out", 1)):
+        for name, worse in (("psi", 1), ("gini", -1), ("odds", 1), ("slope", 1), ("left_out", 1)):
             amber, red = getattr(self, f"{name}_amber"), getattr(self, f"{name}_red")
             if worse * amber > worse * red:
                 raise ValueError(f"limits.{name}_red ({red:g}) comes before {name}_amber ({amber:g}). Change one.")

@@ -1,3 +1,5 @@
+from statistics import median_low
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -48,5 +50,5 @@ def test_pooled_periods_stand_in_for_their_rows(periods):
 
 @given(st.lists(st.integers(0, 9), min_size=2, max_size=12))
 def test_medians_of_others(values):
-    expected = [np.median(np.delete(values, place)) for place in range(len(values))]
+    expected = [median_low(np.delete(values, place)) for place in range(len(values))]
     assert medians_of_others(np.array(values, float)).tolist() == expected

@@ -19,6 +19,8 @@ from evreport.render.svg import layout
         (fmt.percent(0.00002), "0.002%"),
         (fmt.threshold(0.5), "0.50"),
         (fmt.threshold(0.4953741), "0.4953741"),
+        (fmt.threshold(0.99997712, 3), "0.9999771"),
+        (fmt.threshold(0.0114, as_percent=True), "1.14%"),
         (fmt.money(-1234.5, "$"), "−$1,234"),
         (fmt.money(0.004, "EUR"), "EUR\N{NO-BREAK SPACE}0.0040"),
         (fmt.about(18_437, "$"), "$18,400"),

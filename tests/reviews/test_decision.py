@@ -94,3 +94,23 @@ def test_without_values_there_is_no_money_and_no_recommendation(sound):
     assert result.decision is None
     assert "€" not in result.to_html().split("Method and provenance")[0]
     assert "--value" in str(result)
+
+
+def test_break_even_is_not_blamed_where_amounts_differ_by_row(sound):
+    rows = sound(20_000).eval("amount = 900 * (1 - p) ** 3")
+    assert review(rows, value="tp=amount,fp=-40").decision.break_even_loss is None
+
+
+def test_thresholds_of_percentages_are_shown_as_percentages(sound):
+    assert "threshold from 70% to" in str(review(sound(5000).eval("p = 100 * p"), percent=True, threshold=70))
+
+
+@pytest.mark.parametrize(
+    ("scale", "options", "is_valued"), [(1, {}, True), (1, {"capacity": 50}, False), (800, {}, False)]
+)
+def test_a_challenger_is_valued_only_where_that_is_fair(sound, scale, options, is_valued):
+    rows = sound(5000)
+    rows = rows.assign(better=scale * rows.p, p=rows.p * np.random.default_rng(1).random(5000))
+    result = ev.review(rows, score=["p", "better"], truth="y", value="tp=45,fp=-30", threshold=0.5, **options)
+    (sentence,) = [each for each in result.to_dict()["advice"] if "challenger" in each]
+    assert ("would add" in sentence) == is_valued

@@ -1,4 +1,5 @@
 import json
+from statistics import median_high, median_low
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,9 @@ def test_a_broken_segment_is_named_first_with_the_money_at_stake(sound):
     assert found(result) == [("gini_fall", "red", "C")]
     assert result.segments[0].value == "C"
     rates = rows.assign(flagged=rows.p >= 0.5).groupby(["region", "y"]).flagged.mean().unstack()
-    shortfall = (rates.drop("C").median() - rates.loc["C"]) * rows[rows.region == "C"].y.value_counts()
+    shortfall = (rates.drop("C").agg({0: median_high, 1: median_low}) - rates.loc["C"]) * rows[
+        rows.region == "C"
+    ].y.value_counts()
     assert result.segments[0].drift.at_stake == pytest.approx(45 * shortfall[1] - 30 * shortfall[0])
     assert "In region C" in result.messages[0]
     assert "$" in result.messages[0]
@@ -155,3 +158,53 @@ def test_rows_that_stop_early_but_not_rows_outside_the_period(sound):
     rows, march = sound(20_000), {"date": "day", "since": "2026-03-01", "until": "2026-03-31"}
     assert found(review(rows, **march)) == []
     assert ("stops_early", "amber") in found(review(rows[rows.day < "2026-03-15"], **march))
+
+
+def test_a_month_whose_outcomes_have_not_arrived(sound):
+    rows = sound(12_000)
+    result = review(rows.assign(y=rows.y.mask(rows.day >= "2026-12-01", 0)), date="day")
+    assert found(result)[0] == ("outcomes", "red", "2026-12")
+
+
+def test_a_shift_is_found_however_rare_the_positives(sound):
+    rows = sound(24_000, share=0.004)
+    rows.loc[rows.day >= "2026-12-01", "p"] /= 5
+    assert found(review(rows, date="day")) == [("shift", "red", "2026-12")]
+
+
+def test_green_says_what_it_could_not_check(sound):
+    printed = " ".join(str(review(sound(400), date="day")).split())
+    assert "Not checked: value, change over time and 12 periods with too few cases" in printed
+
+
+def test_overconfident_scores_with_the_right_mean(sound):
+    rows = sound(20_000, share=0.5)
+    assert found(review(rows.assign(p=expit(3 * logit(rows.p))))) == [("slope", "red")]
+
+
+def test_one_better_segment_is_no_alarm_for_the_rest(sound):
+    rows = pd.concat([sound(20_000, seed, wide).assign(region=seed) for seed, wide in enumerate([1.1, 1.1, 1.8])])
+    assert found(review(rows, by="region")) == []
+
+
+def test_a_lasting_fault_does_not_fade_and_its_stakes_add_up(sound):
+    rows = sound(60_000)
+    result = review(scrambled(rows, rows.day >= "2026-07-01", 0.25), date="day", value="tp=45,fp=-30")
+    (finding,) = [each for each in result.findings if each.kind == "gini_fall"]
+    assert sorted(part.value for part in finding.parts) == [f"2026-{month:02}" for month in range(7, 13)]
+    total = float(f"{sum(part.drift.at_stake for part in finding.parts):.3g}")
+    assert f"about {total:,.0f} at stake in all" in result.messages[0]
+
+
+def test_segments_that_are_off_in_opposite_ways_get_a_finding_each(sound):
+    rows = sound(30_000)
+    shifted = expit(logit(rows.p) + rows.region.map({"A": 1, "B": -1}).fillna(0))
+    messages = sorted(review(rows.assign(p=shifted), by="region").messages)
+    assert [message.split()[:6:2] + message.split()[5:6] for message in messages] == [
+        ["In", "A,", "scores", "overstate"],
+        ["In", "B,", "scores", "understate"],
+    ]
+
+
+def test_a_broken_constraint_is_a_finding_even_without_values(sound):
+    assert found(review(sound(2000), capacity=10)) == [("constraint", "amber")]
