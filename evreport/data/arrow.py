@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evreport.data.coded import Coded
+from evreport.data.wording import as_text
 from evreport.metrics.tally import Flags
 
 
@@ -57,7 +58,11 @@ def matches(texts: pa.Array, pattern: str) -> Flags:
 
 
 def decoded(array: pa.Array) -> pa.Array:
-    """A categorical's values, row by row; any other array as it is."""
+    """A categorical's values row by row, and bytes or untyped nulls as text; any other array as it is."""
+    if pa.types.is_null(array.type):
+        return array.cast(pa.string())
+    if pa.types.is_binary(array.type) or pa.types.is_large_binary(array.type):
+        return from_texts(map(as_text, array.to_pylist()))
     if not pa.types.is_dictionary(array.type):
         return array
     values = array.dictionary
@@ -72,10 +77,20 @@ def encode(array: pa.Array) -> tuple[NDArray[Any], pa.Array]:
     return to_numpy(encoded.indices.cast(pa.int32()), len(encoded.dictionary)), encoded.dictionary
 
 
+def as_texts(array: pa.Array) -> pa.Array:
+    """Times lose their empty parts, so that midnight is the day itself."""
+    texts = array.cast(pa.large_string())
+    return (
+        pc.replace_substring_regex(texts, r" 00:00:00(\.0+)?$|\.0+$", "")
+        if pa.types.is_timestamp(array.type)
+        else texts
+    )
+
+
 def to_coded(array: pa.Array) -> Coded:
     codes, values = encode(array)
     if pa.types.is_temporal(values.type) or pa.types.is_float32(values.type):
-        values = values.cast(pa.string())
+        values = as_texts(values)
     return Coded(codes, values.to_pylist() + [None] * bool(array.null_count))
 
 

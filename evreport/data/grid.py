@@ -30,9 +30,12 @@ def cell_keys(
 def fitting_step(cells_at: Callable[[float], int], budget: int) -> float:
     """A fine step that gives at most `budget` cells. Halving the step at most doubles the cuts within any stretch."""
     step = 1.0
-    while step > FINEST and (finer := math.floor(math.log2(budget / (2 * cells_at(step))))) > 0:
-        step /= 2**finer
-    return step
+    while True:
+        halvings = max(math.floor(math.log2(budget / (2 * cells_at(step)))), 0)
+        step = max(step / 2**halvings, FINEST)
+        # Each count is a pass over the scores, and another would gain little.
+        if halvings < 3 or step == FINEST:
+            return step
 
 
 @dataclass(frozen=True)

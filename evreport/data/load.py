@@ -63,9 +63,7 @@ class _Reading:
         self.source, self.later = Source(data.source, request, cleanup), None
         if data.outcomes is not None:
             wanted = Wanted((*data.key, data.truth or ""))
-            request = Request(
-                wanted, data.encoding, data.outcomes_table, data.outcomes_table, option="--outcomes-table"
-            )
+            request = Request(wanted, data.encoding, table=data.outcomes_table, option="--outcomes-table")
             self.later = Source(data.outcomes, request, cleanup)
 
     def _pass(self) -> tuple[Checker, Outcomes | None, Iterator[Rows]]:

@@ -36,6 +36,8 @@ class Source:
             raise InputError("No source is named. Give a file, a database URL or a frame, or set data.source.")
         self.name, self.request = source_name(source), request
         self._given, self._cleanup, self._digest = source, cleanup, hashlib.sha256()
+        if request.query and not database_url(source):
+            raise InputError(f"--query selects rows from a database, which {self.name} is not. Filter the rows first.")
         self.engine = self._files = None
         if is_engine(source):
             from evreport.data.engines.engine import Engine

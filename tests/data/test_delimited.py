@@ -31,6 +31,7 @@ CLEAN = "score,outcome,region\n0.9,yes,Süd\n0.25,no,Nord\n0.5,no,Süd\n"
         CLEAN.replace("score,outcome", " Score , OUTCOME").replace(",no,N", ", NO,N"),
         'score, outcome, region\n0.9, "yes", "Süd"\n0.25, "no", "Nord"\n0.5, "no", "Süd"\n',
         "score|outcome|region\n90%|yes|Süd\n25 %|no|Nord\n50.0%|no|Süd",
+        'score,"Case\nnumber",outcome,region\n0.9,1,yes,Süd\n0.25,2,no,Nord\n0.5,3,no,Süd\n',
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("Süd\n", "Süd,\n"),
         CLEAN.replace("Nord\n", "Nord\n\n,,\n , ,\n") + ",,\n\n",
@@ -89,6 +90,11 @@ def test_a_zip_of_one_file(tmp_path, load):
 def test_refusals_name_the_cause(content, message, write, load):
     with pytest.raises(InputError, match=message):
         load(write(content))
+
+
+def test_a_query_is_never_ignored(write, load):
+    with pytest.raises(InputError, match="selects rows from a database"):
+        load(write(CLEAN), query="SELECT * FROM scores WHERE score > 0.5")
 
 
 def test_an_endless_line_is_refused(write, load):

@@ -24,6 +24,8 @@ from evreport.metrics.bins import probability_table
 from evreport.metrics.ranking import auc, auc_error_bound
 from evreport.settings import settings_for
 
+pytestmark = pytest.mark.filterwarnings("ignore:::ibis", "ignore:::pyspark")
+
 PASSWORD = "s3cret p@ss"
 SERVERS = [pytest.param(name, marks=pytest.mark.engines) for name in ("postgres", "spark")]
 ENGINES = ["polars", "duckdb", "ibis", "duckdb url", "sqlite url", *SERVERS]
@@ -180,6 +182,15 @@ def test_other_scales(engine, options, hold, make_table, load, facts):
     grouped, exact = load(source, exact_scores=100, **options, **where), load(table, **options)
     threshold = exact.models[0].scale.sign * exact.models[0].threshold
     assert len({tally.fp[tally.index_at(threshold)] for tally in (*grouped.tallies, *exact.tallies)}) == 1
+
+
+@pytest.mark.usefixtures("totals_only")
+@pytest.mark.parametrize("engine", ENGINES)
+def test_numbers_as_labels_and_segments(engine, hold, make_table, load, facts):
+    table = make_table(300, gaps=True).assign(outcome=lambda rows: rows.outcome.map({"yes": 1.0, "no": 0.0}))
+    options = {"by": "weight", "date": "day", "every": "week", "weight": "id", "weight_kind": "counts"}
+    source, where = hold(engine, table)
+    assert facts(load(source, **options, **where)) == facts(load(table, **options))
 
 
 @pytest.mark.parametrize("engine", ["polars", "sqlite url"])

@@ -84,6 +84,7 @@ WRITERS = {
     "jsonl": lambda table, path: table.to_json(path, orient="records", lines=True, date_format="iso"),
     "jsonl.gz": lambda table, path: table.to_json(path, orient="records", lines=True, date_format="iso"),
     "dta": lambda table, path: table.astype({"outcome": "category"}).fillna({"region": ""}).to_stata(path, version=118),
+    "sas7bdat": lambda table, path: pyreadstat.write_sas7bdat(table, path),
     "xpt": lambda table, path: pyreadstat.write_xport(
         table.assign(day=table.day.dt.strftime("%d%b%Y")), path, file_format_version=5
     ),
@@ -98,7 +99,7 @@ def test_every_format_reads_as_the_clean_file(suffix, table, everything, expecte
     assert evidence.origins[0].sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-@pytest.mark.parametrize("suffix", [*WRITERS, "rds", "sas7bdat"])
+@pytest.mark.parametrize("suffix", [*WRITERS, "rds"])
 def test_a_damaged_or_wrongly_named_file_gets_one_message(suffix, table, cli, write, tmp_path):
     contents = [b"", b"score,outcome\n0.5,1\n", np.random.default_rng(1).bytes(3000)]
     if suffix in WRITERS:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evreport.data.arrow import decoded, to_coded, to_numpy, without
+from evreport.data.arrow import as_texts, decoded, to_coded, to_numpy, without
 from evreport.data.coded import Coded
 from evreport.data.wording import as_text, listed, quoted
 from evreport.errors import InputError
@@ -65,13 +65,11 @@ class KeyColumn:
     def add(self, cells: pa.Array) -> None:
         _refuse_nested(self.name, cells)
         cells = decoded(cells)
-        if pa.types.is_timestamp(cells.type):
-            cells = pc.replace_substring_regex(cells.cast(pa.string()), r" 00:00:00(\.0+)?$|\.0+$", "")
         if pa.types.is_floating(cells.type):
             cells = without(cells, np.isnan(to_numpy(cells)))
             if not (to_numpy(cells) % 1).any():
                 cells = cells.cast(pa.int64(), safe=False)
-        texts = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
+        texts = pc.utf8_trim_whitespace(as_texts(cells))
         if to_numpy(pc.ends_with(texts, ".0")).any():
             texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
         blank = to_numpy(pc.binary_length(texts)) == 0

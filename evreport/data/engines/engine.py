@@ -28,7 +28,7 @@ class Engine:
                 renamed = nw.from_native(table.toDF(*(f"c{position}" for position in range(len(header)))))
                 self.frame: Any = renamed.select(*dict.fromkeys(self._aliases.values()))
             else:
-                columns = {self._aliases[name]: nw.col(header[position]) for name, position in positions.items()}
+                columns = {self._aliases[name]: nw.nth(position) for name, position in positions.items()}
                 self.frame = nw.from_native(table).select(**columns)
             schema = self.frame.collect_schema()
             self.types = {name: schema[alias] for name, alias in self._aliases.items()}

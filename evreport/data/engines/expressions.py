@@ -31,11 +31,8 @@ def number(engine: Engine, name: str) -> nw.Expr:
 def category(engine: Engine, name: str) -> nw.Expr:
     cell, kind = engine.column(name), engine.types[name]
     if engine.is_sqlite and kind.is_float():
-        return (
-            nw.when(cell < TEXT_IN_NUMBERS)
-            .then(cell.cast(nw.String).str.replace(r"\.0$", ""))
-            .otherwise(cell.cast(nw.String))
-        )
+        whole = cell.cast(nw.Int64)
+        return nw.when(cell == whole).then(whole.cast(nw.String)).otherwise(cell.cast(nw.String))
     if kind.is_decimal():
         return cell.cast(nw.Float64)
     is_plain = kind.is_numeric() or kind.is_temporal() or kind == nw.Boolean

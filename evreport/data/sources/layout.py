@@ -40,8 +40,12 @@ def records(lines: Iterable[str], separator: str, strict: bool = False) -> Itera
     return ((reader.line_num, cells) for cells in reader)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return next(records([line.replace("\r", " ")], separator))[1]
+def _cells(lines: list[str], number: int, separator: str) -> list[str]:
+    """The record that starts on this line. A heading may hold a line break, and a title a stray quote."""
+    try:
+        return next(records(lines[number : number + _SAMPLE_ROWS], separator, strict=True))[1]
+    except csv.Error:
+        return next(records([lines[number].replace("\r", " ")], separator))[1]
 
 
 def find_layout(text: bytes, wanted: Wanted, file: File) -> Layout:
@@ -65,13 +69,14 @@ def find_layout(text: bytes, wanted: Wanted, file: File) -> Layout:
 def _header_line(lines: list[str], wanted: Wanted) -> tuple[int, str]:
     def splits_alike(number: int, separator: str) -> bool:
         """Whether the next lines have as many fields, so that this is no title that mentions the columns."""
-        fields = len(_cells(lines[number], separator))
-        below = [len(cells) for line in lines[number + 1 : number + 6] if any(cells := _cells(line, separator))]
+        fields = len(_cells(lines, number, separator))
+        following = range(number + 1, min(number + 8, len(lines)))
+        below = [len(cells) for each in following if any(cells := _cells(lines, each, separator))]
         return fields > 1 and (not below or any(abs(each - fields) <= 1 and each > 1 for each in below))
 
     places = [(number, separator) for number in range(min(len(lines), MOST_TITLE_LINES)) for separator in SEPARATORS]
     if wanted.names:
-        fitting = (place for place in places if wanted.fits(_cells(lines[place[0]], place[1])))
+        fitting = (place for place in places if wanted.fits(_cells(lines, *place)))
         if first := next(fitting, None):
             if splits_alike(*first) and first[1] != " ":
                 return first
@@ -80,7 +85,7 @@ def _header_line(lines: list[str], wanted: Wanted) -> tuple[int, str]:
     likely = [place for place in places[: 30 * len(SEPARATORS)] if splits_alike(*place)]
     likely = [place for place in likely if place[1] != " "] or likely
     likely = likely or [(next((number for number, line in enumerate(lines) if line.strip()), 0), ",")]
-    return likely[wanted.header_among([_cells(lines[number], separator) for number, separator in likely])]
+    return likely[wanted.header_among([_cells(lines, *place) for place in likely])]
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], lines: list[str], separator: str) -> bool:

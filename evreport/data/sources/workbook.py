@@ -24,8 +24,8 @@ def read_workbook(file: File, request: Request) -> Iterator[Batch]:
     except calamine.PasswordError:
         raise InputError(f"{file.name} is encrypted. Save a copy without a password.") from None
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-    if request.sheet is not None:
-        names = [wanted.choose(dict.fromkeys(names, ()), request.sheet, file.name, option)]
+    if named := request.sheet or request.table:
+        names = [wanted.choose(dict.fromkeys(names, ()), named, file.name, option)]
     sheets: dict[str, tuple[Any, int]] = {}
     headers = {}
     for name in names:
