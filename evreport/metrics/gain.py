@@ -53,9 +53,10 @@ def corrected_gain(view: Landscape, start: int, chosen: int) -> Estimate:
     # Optimism at a smooth peak grows as the noise's variance to the power 2/3. A resample has twice the variance
     # and sees only its own half of the effect, so it finds 2^(2/3) / 2 of what there is.
     optimism = 2 ** (1 / 3) * float(luck.mean()) / view.tally.total
-    # The variance at the chosen entry leaves out the choosing, and the resamples' wanders from that entry.
-    variance = np.nanmean([apparent.standard_error**2, float(luck.var()) / view.tally.total**2])
-    return normal_estimate(apparent.value - optimism, float(variance))
+    # The variance at the chosen entry leaves out the choosing, and that of the resamples' picks overstates it.
+    # Two parts to one gave the truest coverage in simulation.
+    at_chosen, of_picks = np.nan_to_num(apparent.standard_error) ** 2, luck.var() / view.tally.total**2
+    return normal_estimate(apparent.value - optimism, float(2 * at_chosen + of_picks) / 3)
 
 
 def about_as_good(view: Landscape, best: int) -> tuple[int, int]:

@@ -54,7 +54,7 @@ class PartMaker:
                 yield compared
 
     def periods(self) -> Iterator[Part]:
-        """Each against the baseline, else against the periods before it, less any that drifted: a fault must not fade."""
+        """Each against the baseline, else the periods before it, less any that drifted: a fault must not fade."""
         earlier: Profile | None = None
         for group in self.evidence.periods:
             part = self._measured("period", group, 100)
