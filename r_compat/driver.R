@@ -22,8 +22,9 @@ flatten <- function(value) {
 }
 
 as_utf8 <- function(text) {
-  bytes <- Encoding(text) != "latin1" & validUTF8(text)
-  Encoding(text)[bytes] <- "UTF-8"
+  # Under cron the locale is C, where R would spell out the bytes of UTF-8 text.
+  unmarked <- Encoding(text) == "unknown" & validUTF8(text)
+  if (any(unmarked)) Encoding(text)[unmarked] <- "UTF-8"
   iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
 }
 

@@ -82,6 +82,11 @@ def test_r_values_come_back_identical(evaluate, in_r):
     assert evaluate(f"identical(x, {in_r})", evaluate(in_r)) is True
 
 
+@pytest.mark.parametrize("in_r", ["character()", "logical()", "numeric()", "list()", "factor(NULL)", "iris[0, ]"])
+def test_empty_values_cross_both_ways(evaluate, in_r):
+    assert len(evaluate("x", evaluate(in_r))) == 0
+
+
 def test_an_integer_na_is_missing(evaluate):
     assert evaluate("c(1L, NA)").tolist() == [1, None]
     assert evaluate("NA_integer_") is pd.NA
