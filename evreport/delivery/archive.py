@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, get_args
 
@@ -33,6 +33,7 @@ def draft_in(folder: Path) -> Path:
     return folder / f".{secrets.token_hex(8)}.part"
 
 
+@cache
 def period_named(label: str) -> Period | None:
     for every in get_args(Every):
         with suppress(InputError, OverflowError):
@@ -96,20 +97,6 @@ class Revision:
     def document(self) -> dict[str, Any]:
         return json.loads(self.read("review.json"))
 
-    def publish(self, files: Mapping[str, bytes], facts: Mapping[str, Any]) -> None:
-        draft = draft_in(self.root)
-        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        contents = {**files, "manifest.json": _json({**facts, "sha256": digests})}
-        try:
-            write_atomically({draft / name: content for name, content in contents.items()})
-            _flush(draft)
-            self.folder.parent.mkdir(exist_ok=True)
-            draft.rename(self.folder)
-            _flush(self.folder.parent)
-            _flush(self.root)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-
 
 def _flush(folder: Path) -> None:
     """So that a power cut cannot take back what the ledger is about to record. Not every system offers it."""
@@ -132,6 +119,7 @@ class Archive:
         self.file, self.root = file.absolute(), _root(file, settings)
         self.ledger, self.index, self.outbox = (self.root / name for name in ("ledger.sqlite", "index.html", "outbox"))
         self._marker = self.root / "archive.json"
+        self._listed: list[Revision] | None = None
         with self.explained():
             self._read_marker()
 
@@ -192,6 +180,7 @@ class Archive:
                     f"Another run has held {self.root} for over {LOCK_SECONDS // 60} minutes. If it hangs, end it."
                 ) from None
             with lock:
+                self._listed = None
                 yield
 
     def open_ledger(self, create: bool = True) -> AbstractContextManager[Ledger]:
@@ -204,13 +193,29 @@ class Archive:
         for draft in (*self.root.glob(_DRAFT), *self.outbox.glob(_DRAFT)):
             shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
+    def publish(self, revision: Revision, files: Mapping[str, bytes], facts: Mapping[str, Any]) -> None:
+        draft = draft_in(self.root)
+        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        contents = {**files, "manifest.json": _json({**facts, "sha256": digests})}
+        try:
+            write_atomically({draft / name: content for name, content in contents.items()})
+            _flush(draft)
+            revision.folder.parent.mkdir(exist_ok=True)
+            draft.rename(revision.folder)
+            _flush(revision.folder.parent)
+            _flush(self.root)
+        finally:
+            self._listed = None
+            shutil.rmtree(draft, ignore_errors=True)
+
     def revisions(self) -> list[Revision]:
         """Oldest period first."""
-        return sorted(
+        self._listed = self._listed or sorted(
             Revision(period, int(folder.name[1:]), self.root)
             for folder in self.root.glob("*/r*")
             if re.fullmatch(r"r[1-9]\d*", folder.name) and (period := period_named(folder.parent.name))
         )
+        return self._listed
 
     def current(self) -> dict[Period, Revision]:
         """Each period's latest revision."""

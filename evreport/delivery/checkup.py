@@ -20,7 +20,7 @@ def check_review(file: Path) -> Iterator[tuple[str, bool, str]]:
         yield "settings", False, str(error)
         return
     yield "settings", True, str(file)
-    for name, check in (("source and columns", _source), ("archive", _archive), ("mail", _mail)):
+    for name, check in (("source", _source), ("archive", _archive), ("mail", _mail)):
         try:
             yield name, True, check(file, settings)
         except (InputError, OutsideError) as error:

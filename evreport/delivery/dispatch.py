@@ -55,7 +55,7 @@ class Dispatch:
         write_atomically({path: compose(letter, self._email, message.id)})
         self._ledger.record(message, waiting, "outbox", path.name)
         log.warning(
-            "%s was not mailed, since no email.host is set. The message for %s is in the outbox: %s",
+            "Did not mail %s, since no email.host is set. The message for %s is in the outbox: %s",
             *(name_of(message), ", ".join(waiting), path),
         )
 

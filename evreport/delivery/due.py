@@ -14,24 +14,32 @@ def latest_period(schedule: ScheduleSettings, now: datetime) -> Period:
     return Period.containing(today - timedelta(days=schedule.lag_days), schedule.every).previous
 
 
-def due_on(schedule: ScheduleSettings, period: Period) -> date:
-    return period.next.start + timedelta(days=schedule.lag_days)
+def next_due(schedule: ScheduleSettings, first_day: date, latest: Period) -> tuple[Period, date]:
+    period = max(latest.next, _first(schedule, first_day))
+    while _is_skipped(schedule, period):
+        period = period.next
+    return period, period.next.start + timedelta(days=schedule.lag_days)
 
 
 def periods_due(schedule: ScheduleSettings, first_day: date, latest: Period, done: Iterable[Period]) -> list[Period]:
     """Those with a day that no review covers, oldest first. A change of `every` thus leaves no gap."""
     covered = {day for period in done for day in _days(period)}
-    due = []
-    period = Period.containing(first_day, schedule.every)
-    if schedule.start:
-        period = Period.parse(schedule.start, schedule.every)
+    due, period = [], _first(schedule, first_day)
     while period <= latest:
-        skipped = period.label in schedule.skip or WEEKDAYS[period.start.weekday()] in schedule.skip
         wanted = (day for day in _days(period) if schedule.start or day >= first_day)
-        if not skipped and not covered.issuperset(wanted):
+        if not _is_skipped(schedule, period) and not covered.issuperset(wanted):
             due.append(period)
         period = period.next
     return due
+
+
+def _first(schedule: ScheduleSettings, first_day: date) -> Period:
+    every = schedule.every
+    return Period.parse(schedule.start, every) if schedule.start else Period.containing(first_day, every)
+
+
+def _is_skipped(schedule: ScheduleSettings, period: Period) -> bool:
+    return period.label in schedule.skip or WEEKDAYS[period.start.weekday()] in schedule.skip
 
 
 def _days(period: Period) -> Iterator[date]:

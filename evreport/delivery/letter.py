@@ -58,7 +58,7 @@ def recipients(email: EmailSettings | None, verdict: str | None) -> list[str]:
 
 
 def compose(letter: Letter, email: EmailSettings, message_id: str, attach: bool = True) -> bytes:
-    """In 7 bits, with CRLF. EmailMessage is not used: before Python 3.12.4 it drops spaces from encoded subjects."""
+    """In 7 bits, with CRLF. EmailMessage is not used: in several Pythons it loses or adds spaces in a subject."""
     from email.charset import QP, Charset
     from email.header import Header
     from email.mime.application import MIMEApplication

@@ -1,4 +1,7 @@
-"""The mail's chart. Importing matplotlib takes a fifth as long as a whole report, so a second process does it."""
+"""The mail's chart. Importing matplotlib takes a third as long as a whole report, so a second process does it.
+
+That process runs this file by its path, and so imports nothing else of the package.
+"""
 
 import pickle
 import subprocess
@@ -8,7 +11,6 @@ from pathlib import Path
 
 from evreport.render.chart import Chart
 
-_PROGRAM = "from evreport.delivery.painter import serve; serve()"
 _SECONDS = 120
 
 
@@ -17,18 +19,25 @@ def chart_png(chart: Chart, colour: str) -> bytes:
     if "matplotlib" not in sys.modules:
         # Where Python cannot start itself, as in some embedded interpreters, the chart is drawn here after all.
         with suppress(OSError, subprocess.SubprocessError):
-            command, order = [sys.executable, "-P", "-c", _PROGRAM], pickle.dumps((chart, colour))
+            command, order = [sys.executable, "-P", __file__], pickle.dumps((chart, colour))
             image = subprocess.run(command, input=order, capture_output=True, check=True, timeout=_SECONDS).stdout
             if image.startswith(b"\x89PNG"):
                 return image
     return _draw(chart, colour)
 
 
-def serve() -> None:
-    sys.stdout.buffer.write(_draw(*pickle.load(sys.stdin.buffer)))
-
-
 def _draw(chart: Chart, colour: str) -> bytes:
     from evreport.render.figure import figure, image_bytes
 
     return image_bytes(figure([chart], colour), Path("chart.png"))
+
+
+if __name__ == "__main__":
+    import gc
+    import os
+
+    gc.disable()
+    sys.stdout.buffer.write(_draw(*pickle.load(sys.stdin.buffer)))
+    sys.stdout.flush()
+    # The run is waiting, and there is nothing to tidy up.
+    os._exit(0)

@@ -87,8 +87,8 @@ class Post:
         paragraphs = [
             "evreport could not make a review. Nothing has gone to its readers.",
             *(f"{label}: {cause}" for label, cause in causes.items()),
-            "Once the cause is removed, the next run makes the review. To do without one, list its period in "
-            "schedule.skip. This notice is sent once.",
+            "Remove the cause and run again, or wait: each scheduled run tries the periods that are due. To do "
+            "without a review, list its period in schedule.skip. This notice is sent once.",
             f"Settings: {self._archive.file}\n",
         ]
         message = Message(new_message_id(self._email), next(iter(causes)), notice="\n\n".join(paragraphs))

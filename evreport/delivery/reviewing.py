@@ -23,7 +23,8 @@ _OF_THE_ROWS = ("auc", "average_precision", "brier", "prevalence")
 @dataclass(frozen=True)
 class Draft:
     review: Review
-    json: bytes
+    content: bytes
+    """The JSON; `document` is the same, parsed."""
     document: Document
 
     def facts(self) -> dict[str, Any]:
@@ -38,7 +39,7 @@ class Draft:
         }
 
     def files(self, letter: Letter) -> dict[str, bytes]:
-        return {"review.pdf": letter.pdf, "review.html": self.review.to_bytes("html"), "review.json": self.json}
+        return {"review.pdf": letter.pdf, "review.html": self.review.to_bytes("html"), "review.json": self.content}
 
     def repeats(self, revision: Revision) -> bool:
         return _substance(self.document) == _substance(revision.document())
@@ -62,9 +63,11 @@ def _refuse_stale(draft: Draft, others: list[Revision]) -> None:
         return facts["rows"], _rounded([facts["figures"][key]["value"] for key in _OF_THE_ROWS])
 
     facts = draft.facts()
+    # With one outcome only, and scores that are no probabilities, the figures say no more than how many rows there are.
+    telling = any(facts["figures"][key]["value"] is not None for key in ("auc", "brier"))
     for other in reversed(others):
         same_bytes = facts["source_sha256"] and facts["source_sha256"] == other.manifest["source_sha256"]
-        if same_bytes or signs(facts) == signs(other.manifest):
+        if same_bytes or (telling and signs(facts) == signs(other.manifest)):
             raise InputError(
                 f"{draft.review.origins[0].name} is unchanged: it holds the rows that were reviewed for "
                 f"{other.period.label}. Refresh it, or name its column of dates with data.date."

@@ -7,12 +7,12 @@ revision are reviewed, revisions with no message get one, and open messages are 
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from evreport.delivery.archive import Archive, Revision
 from evreport.delivery.dispatch import Problem, as_one, log
-from evreport.delivery.due import due_on, latest_period, periods_due
+from evreport.delivery.due import latest_period, next_due, periods_due
 from evreport.delivery.ledger import Ledger
 from evreport.delivery.letter import compose, new_message_id, recipients
 from evreport.delivery.period_data import tells_periods_apart
@@ -79,8 +79,8 @@ class _Run:
         self.reached_fail_on = False
 
     def perform(self, ledger: Ledger, named: Period | None, resend: bool, only: str | Iterable[str]) -> None:
-        post, first_day = Post(self.settings, self.archive, ledger), self.archive.first_day or self.latest.start
-        self.archive.claim(None if named or resend else first_day)
+        post = Post(self.settings, self.archive, ledger)
+        self.archive.claim(None if named or resend else self._first_day)
         self.archive.sweep()
         if resend:
             post.queue_again(named, only)
@@ -105,12 +105,15 @@ class _Run:
         if ledger.messages(only_open=True):
             self.problems += post.send()
         elif not periods:
-            upcoming = self.latest.next
-            log.info("Nothing to do. %s is due on %s", upcoming.label, due_on(self.settings.schedule, upcoming))
+            upcoming, day = next_due(self.settings.schedule, self._first_day, self.latest)
+            log.info("Nothing to do. %s is due on %s", upcoming.label, day)
+
+    @property
+    def _first_day(self) -> date:
+        return self.archive.first_day or self.latest.start
 
     def _due(self, post: Post) -> list[Period]:
-        first_day = self.archive.first_day or self.latest.start
-        return periods_due(self.settings.schedule, first_day, self.latest, post.last_revisions())
+        return periods_due(self.settings.schedule, self._first_day, self.latest, post.last_revisions())
 
     def _review(self, period: Period, post: Post, is_named: bool) -> None:
         if period != self.latest and not is_named and not tells_periods_apart(self.settings.data):
@@ -129,7 +132,8 @@ class _Run:
         revision = Revision(period, post.last_revisions().get(period, 0) + 1, self.archive.root)
         letter, fail_on = letter_for(draft.review, revision.number), self.settings.report.fail_on
         with self.archive.explained():
-            revision.publish(draft.files(letter) | {"chart.png": letter.chart}, draft.facts() | mail_facts(letter))
+            files = draft.files(letter) | {"chart.png": letter.chart}
+            self.archive.publish(revision, files, draft.facts() | mail_facts(letter))
         log.info("Reviewed %s: %s. Archived in %s", revision, draft.review.verdict.upper(), revision.folder)
         self.verdicts[period.label] = draft.review.verdict
         self.reached_fail_on |= bool(fail_on and draft.review.reaches(fail_on))

@@ -168,5 +168,7 @@ class Server:
                 reply = self._reply(self._smtp.data(message))
             except smtplib.SMTPDataError as error:
                 reply = self._reply((error.smtp_code, error.smtp_error))
+                if reply.is_positive:
+                    raise TemporaryError(f"{self.name} answered {reply} before it had the message.") from None
             self._smtp.sock.settimeout(self._email.timeout)
         return reply

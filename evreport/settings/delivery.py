@@ -82,6 +82,8 @@ class ScheduleSettings(Section):
     @classmethod
     def _name_periods(cls, skip: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
         every = info.data.get("every", "month")
+        if {each.capitalize() for each in skip} >= set(WEEKDAYS):
+            raise ValueError("it names every day of the week, so nothing would be reviewed. Take one out.")
         return tuple(
             each.capitalize() if every == "day" and each.capitalize() in WEEKDAYS else Period.parse(each, every).label
             for each in skip

@@ -258,5 +258,5 @@ def test_a_run_with_nothing_to_do_imports_nothing_heavy(project):
     project.set(schedule={"start": "2999-01"})
     program = "import sys; from evreport.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     out = subprocess.run([sys.executable, "-c", program, "run", project.file], capture_output=True, text=True).stdout
-    assert "Nothing to do" in out
+    assert "Nothing to do. 2999-01 is due on 2999-02-01" in out
     assert not {"numpy", "jinja2", "smtplib"} & set(out.split())

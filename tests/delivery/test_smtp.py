@@ -125,4 +125,4 @@ def test_the_checkup_logs_in_but_sends_and_records_nothing(project, server):
     project.set(data={"score": "pp"}, schedule={"archive": "scores.csv/below"})
     (project.folder / "password").write_text("wrong")
     failed = [name for name, passed, _ in check_review(project.file) if not passed]
-    assert failed == ["source and columns", "archive", "mail"]
+    assert failed == ["source", "archive", "mail"]
