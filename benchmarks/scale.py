@@ -1,6 +1,7 @@
 """From 10 million rows of Parquet to 100 million: time must grow linearly, and memory stay under 2 GB."""
 
 import sys
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def parquet(millions: int, positive_share: float = 0.1) -> Path:
     )
 
 
-def reports():
+def reports() -> Iterator[list[str]]:
     pdf, per_million = work_file("scale.pdf"), None
     for millions in (10, 30, 100):
         seconds, peak = process(
@@ -50,7 +51,7 @@ def reports():
     yield ["10 million, in DuckDB", f"{seconds:.1f} s", "", f"{peak:.2f} GB"]
 
 
-def bounds():
+def bounds() -> Iterator[list[str]]:
     for share in (0.5, 0.1, 0.001):
         tally = load(parquet(30, share))().tallies[0]
         bound = auc_error_bound(tally)

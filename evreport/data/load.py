@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from evreport.data.checking.outcomes import Outcomes
-from evreport.data.checking.rows import PIECE_ROWS, Checker, Rows
+from evreport.data.checking.rows import Checker, Rows, piece_rows
 from evreport.data.columns import Wanted
 from evreport.data.engines import is_engine
 from evreport.data.evidence import Evidence
@@ -81,7 +81,7 @@ class _Reading:
             if whole_only and not rows.is_whole:
                 raise InputError(
                     f"This needs all the rows in memory, and {self.source.name} is too large for that "
-                    f"(the limit is {PIECE_ROWS:,} rows, or fewer with many columns). Use a sample."
+                    f"(the limit is {piece_rows(settings):,} rows). Use a sample."
                 )
             tallier.add(rows)
             whole = rows if rows.is_whole else None

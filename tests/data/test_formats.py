@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 import xlwt
+from msoffcrypto.format.ooxml import OOXMLFile
 
 from evreport.data.load import check_source, load_evidence, load_rows, source_name
 from evreport.errors import InputError
@@ -251,6 +252,14 @@ def test_workbooks_past_the_limits_are_refused_before_they_are_unpacked(tmp_path
     monkeypatch.setattr("evreport.data.sources.workbook.MOST_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(InputError, match="unpacks to over"):
         load(path)
+
+
+def test_an_encrypted_workbook(table, load, tmp_path):
+    table.to_excel(tmp_path / "plain.xlsx")
+    with (tmp_path / "plain.xlsx").open("rb") as plain, (tmp_path / "locked.xlsx").open("wb") as locked:
+        OOXMLFile(plain).encrypt("password", locked)
+    with pytest.raises(InputError, match="is encrypted"):
+        load(tmp_path / "locked.xlsx")
 
 
 def test_json_lines_whose_types_vary(write, load):

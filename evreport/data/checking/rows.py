@@ -28,7 +28,7 @@ from evreport.periods import Every, Period
 from evreport.settings import Settings
 
 PIECE_ROWS = 12_000_000
-PIECE_CELLS = 100_000_000
+PIECE_BYTES = 1_700_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,15 @@ class Rows:
     periods: Coded | None
     is_whole: bool
     """Whether the source has no other piece."""
+
+
+def piece_rows(settings: Settings) -> int:
+    """As many rows as fit in memory together with their tallies, were no two scores alike."""
+    data, amounts = settings.data, settings.decision.amount_columns
+    terms = len(terms_of(settings, dict.fromkeys([data.weight or "", *amounts], 0.0), max))
+    tallies = len(data.score) * (1 + len(data.by) + bool(data.date))
+    row_bytes = 8 * (len(data.score) + len(amounts) + terms + 2) + 40 * len(data.key) + 16 * tallies * (1 + terms)
+    return min(PIECE_ROWS, PIECE_BYTES // row_bytes)
 
 
 def check_periods(first: date, last: date, every: Every) -> list[Period]:
@@ -81,7 +90,7 @@ class Checker:
         for batch in batches:
             if not self.models:
                 self._start(batch)
-            if self._in_pieces and self._places.rows >= min(PIECE_ROWS, PIECE_CELLS // len(batch.columns)):
+            if self._in_pieces and self._places.rows >= piece_rows(self._settings):
                 is_whole = False
                 yield self._take(is_whole)
             self._add(batch)

@@ -9,7 +9,7 @@ from evreport.data.sources.delimited import read_delimited
 from evreport.data.sources.frames import read_sas, read_stata
 from evreport.data.sources.json_lines import read_json_lines
 from evreport.data.sources.r_data import read_r
-from evreport.data.sources.workbook import read_workbook
+from evreport.data.sources.workbook import OLD_CONTAINER, read_workbook
 from evreport.errors import InputError, OutsideError
 
 
@@ -24,7 +24,7 @@ class Format:
 
 _SAS = bytes(12) + b"\xc2\xea\x81\x60"
 TEXT = Format("delimited text", (".csv", ".tsv", ".tab", ".psv"), read_delimited)
-WORKBOOK = Format("a workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook, (b"\xd0\xcf\x11\xe0",))
+WORKBOOK = Format("a workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook, (OLD_CONTAINER,))
 FORMATS = (
     TEXT,
     WORKBOOK,

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from statistics import mode
 
 from evreport.data.columns import Wanted
 from evreport.data.sources.batch import File
@@ -61,7 +62,7 @@ def find_layout(text: bytes, wanted: Wanted, file: File) -> Layout:
     named_rows = _has_row_names(header, rows, body, separator)
     positions = {name: position + named_rows for name, position in wanted.locate(header, file.name).items()}
     fields = len(header) + named_rows
-    width = max(len(rows[0]), max(positions.values(), default=0) + 1) if rows else fields
+    width = max(mode(map(len, rows)), max(positions.values(), default=0) + 1) if rows else fields
     is_padded = separator != " " and any(f'{separator} "' in line for line in body)
     return Layout(separator, start + end, positions, fields, width, is_padded, named_rows or separator == " ")
 

@@ -17,7 +17,7 @@ from evreport.data.sources.batch import File
 from evreport.data.wording import listed
 from evreport.errors import InputError
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 21
 LONGEST_LINE = 1 << 24
 # Each of these keeps different text different and never swallows a separator, so a wrong guess changes no figure.
 _GUESSED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]

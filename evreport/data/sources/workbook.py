@@ -11,6 +11,7 @@ from evreport.errors import InputError
 
 MOST_UNPACKED_BYTES = 1 << 30
 MOST_CELLS = 50_000_000
+OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
 
 
 def read_workbook(file: File, request: Request) -> Iterator[Batch]:
@@ -18,11 +19,11 @@ def read_workbook(file: File, request: Request) -> Iterator[Batch]:
     if zipfile.is_zipfile(file.path):
         _check_size(file)
     wanted, option = request.wanted, request.option or "--sheet"
-    try:
-        with file.path.open("rb") as raw:
-            book = calamine.load_workbook(raw)
-    except calamine.PasswordError:
-        raise InputError(f"{file.name} is encrypted. Save a copy without a password.") from None
+    with file.path.open("rb") as raw:
+        # Excel keeps an encrypted xlsx in the container of the old format, in a stream of this name.
+        if raw.peek(4).startswith(OLD_CONTAINER) and "EncryptedPackage".encode("utf-16-le") in file.path.read_bytes():
+            raise InputError(f"{file.name} is encrypted. Save a copy without a password.")
+        book = calamine.load_workbook(raw)
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
     if named := request.sheet or request.table:
         names = [wanted.choose(dict.fromkeys(names, ()), named, file.name, option)]
