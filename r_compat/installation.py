@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 INSTALL_R = "Install R (on Debian or Ubuntu: apt install r-base-core), or name its home folder with --r-home."
-INSTALL_RPY2 = 'Install the extra that brings it: pip install "evreport[r]", or pip install ".[r]" in a clone.'
+INSTALL_RPY2 = 'With R on the PATH, run pip install ".[r]" in the folder that evreport was installed from.'
 _LAUNCHER = Path("bin", "R.exe" if os.name == "nt" else "R")
 
 

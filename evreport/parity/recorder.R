@@ -12,6 +12,8 @@ local(envir = attach(NULL, name = "evreport"), {
     list(rows = as.list(rownames(x)), columns = as.list(colnames(x)), counts = as.list(as.vector(x)))
   }
 
+  .likeness <- function(frame) sum(c("Probability.Bin", "Positive.Examples", "TP", "Recall") %in% names(frame))
+
   # Gives whether `x` was one of the results.
   .note_result <- function(x) {
     if (inherits(x, "confusionMatrix")) {
@@ -21,7 +23,10 @@ local(envir = attach(NULL, name = "evreport"), {
     } else if (is.table(x) && length(dim(x)) == 2) {
       .keep_first("contingency", .plain_table(x))
     } else if (is.data.frame(x)) {
-      .keep_first("bins", lapply(x, as.vector))
+      # A script may print other frames on its way to the table.
+      if (.likeness(x) >= .likeness(.seen$bins)) {
+        .seen$bins <- stats::setNames(lapply(x, function(column) as.vector(unlist(column))), make.unique(names(x)))
+      }
     } else {
       return(FALSE)
     }

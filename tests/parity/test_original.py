@@ -146,6 +146,7 @@ def test_a_small_edit_is_different(outcomes, edited, original, shared, old, new)
         ('print(paste("AUC", perf.auc@y.values[[1]]))', 'cat("The AUC is", perf.auc@y.values[[1]])'),
         ("print(performance.by.probability(", "return(performance.by.probability("),
         ("threshold=0.5", "threshold"),
+        ("performance.table <- t %>%", "print(head(p)); print(cbind(t, t)); performance.table <- t %>%"),
     ],
 )
 def test_an_edit_that_changes_no_figure_is_identical(outcomes, edited, old, new):
