@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import astuple, replace
 from enum import StrEnum
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +23,10 @@ from evreport.metrics.threshold_table import ThresholdTable, bin_table
 from evreport.parity.case import Case, Label, case_of, error_costs, typed_labels
 from evreport.settings import Settings
 from evreport.settings.decision import DecisionSettings
+
+if TYPE_CHECKING:
+    from evreport.data.evidence import Evidence
+    from evreport.data.load import Rows
 
 
 class Defect(StrEnum):
@@ -65,12 +69,13 @@ def legacy_probability_table(scores: Any, truth: Any, *, resolution: float, pos_
     return r_bins(tally, resolution, set(Defect), tally.total + scored.dropped)
 
 
-def legacy_table_for(settings: Settings) -> ThresholdTable:
+def legacy_table_for(settings: Settings, loaded: "tuple[Rows, Evidence] | None" = None) -> ThresholdTable:
+    """For the champion. `loaded` is what `load_rows` gives."""
     from evreport.data.load import load_rows
 
     if settings.data.weight or settings.decision.amount_columns:
         raise InputError("The R script knows no weights and no values by row. Leave those out, or leave out --legacy.")
-    return _as_r_gives(case_of(settings, *load_rows(settings)), settings.title or "Confusion Matrix")
+    return _as_r_gives(case_of(settings, *(loaded or load_rows(settings))), settings.title or "Confusion Matrix")
 
 
 def _as_r_gives(case: Case, label: str) -> ThresholdTable:
