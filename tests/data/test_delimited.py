@@ -70,6 +70,7 @@ def test_a_zip_of_one_file(tmp_path, load):
         ("Title\np;truth;id\n0,5;1;7\n", "Its columns are 'p', 'truth', 'id'"),
         ("score,outcome,score\n0.5,1,0.2\n", "2 columns named 'score'"),
         ("score,outcome\n0.5,1\n\n0.4,0,x\n", "line 4 has 3 fields, but the header has 2"),
+        ("case id score outcome rank note\n7 0.5 1 0 a\n", "line 2 has 5 fields of 6, and spaces"),
         ("score,outcome\n0,5,1\n1,0,0\n", "line 2 has 3 fields"),
         ("score,outcome,note\n0.5,1,a\n0.4,0", "line 3 has 2 fields of 3 and no line end"),
         ('score,outcome,note\n0.5,1,"a\n0.4,0,b\n', "line 2 opens a quote that is never closed"),

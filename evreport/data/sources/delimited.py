@@ -115,6 +115,11 @@ def _split_irregular(block: Block, layout: Layout, file: File) -> tuple[Batch, B
                     f"{file.name}, line {line} has {counted(len(cells), 'field')} of {layout.fields} and no line end, "
                     "so the file seems cut short. Copy or export it again, or remove that line."
                 )
+            if len(cells) < layout.fields and layout.separator == " ":
+                raise InputError(
+                    f"{file.name}, line {line} has {counted(len(cells), 'field')} of {layout.fields}, and spaces do "
+                    "not show which is missing. Write NA for an empty cell, and quote any heading that holds a space."
+                )
             cells += padding[len(cells) :]
             rows.append([cells[position] for position in layout.positions.values()])
             numbers.append(line)

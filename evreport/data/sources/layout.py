@@ -24,7 +24,7 @@ class Layout:
     fields: int
     """In a row, with its name if R wrote one."""
     width: int
-    """The same, or more where rows end in separators."""
+    """What most rows have: more where they end in separators, fewer where empty cells at the end are left off."""
     is_padded: bool
     """Whether spaces come between a separator and a quote, which Arrow would read as part of the cell."""
     has_escapes: bool
@@ -62,7 +62,7 @@ def find_layout(text: bytes, wanted: Wanted, file: File) -> Layout:
     named_rows = _has_row_names(header, rows, body, separator)
     positions = {name: position + named_rows for name, position in wanted.locate(header, file.name).items()}
     fields = len(header) + named_rows
-    width = max(mode(map(len, rows)), max(positions.values(), default=0) + 1) if rows else fields
+    width = max(mode(map(len, rows)), max(positions.values(), default=0) + 1) if rows and separator != " " else fields
     is_padded = separator != " " and any(f'{separator} "' in line for line in body)
     return Layout(separator, start + end, positions, fields, width, is_padded, named_rows or separator == " ")
 
