@@ -4,11 +4,10 @@ import argparse
 from datetime import datetime
 from pathlib import Path
 
-from evreport.delivery.entries import FORMATS, Job
+from evreport.delivery.entries import FORMATS, VENDORED, Job
 from evreport.errors import InputError
 from evreport.files import write_atomically
 from evreport.settings import load_settings
-from evreport.version import VERSION
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--at", default="06:17", metavar="HH:MM", help="on the scheduler's clock (default: 06:17)")
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="write the entry's files to this folder")
     parser.add_argument(
-        "--install", default=f"evreport=={VERSION}", metavar="REQUIREMENT", help="what pip installs on GitHub's runner"
+        "--install",
+        default=VENDORED,
+        metavar="REQUIREMENT",
+        help="what pip installs on GitHub's runner (default: a wheel in vendor/)",
     )
 
 

@@ -14,6 +14,10 @@ from evreport.delivery.letter import slug
 from evreport.errors import InputError
 from evreport.settings import Settings
 from evreport.settings.data import FILE_DATABASES, PASSWORD_VARIABLE
+from evreport.version import VERSION
+
+# Never the bare name: on a package index that could be anyone's code, and the run holds secrets.
+VENDORED = f"./vendor/evreport-{VERSION}-py3-none-any.whl[database,excel,rdata]"
 
 
 @dataclass(frozen=True)
@@ -126,9 +130,10 @@ def github(job: Job) -> dict[str, str]:
 
     secrets = "".join(f"\n          {each}: ${{{{ secrets.{each} }}}}" for each in job.variables)
     environment = f"\n        env:{secrets}" if secrets else ""
+    wheel = "# Commit evreport's wheel too: pip wheel --no-deps --wheel-dir vendor PATH-OF-ITS-CLONE\n"
     workflow = f"""\
 # Save as .github/workflows/{name}.yml. The archive is kept on the branch {name}-archive.
-{job.reminder("add them to the repository's Actions secrets")}\
+{wheel if job.requirement == VENDORED else ""}{job.reminder("add them to the repository's Actions secrets")}\
 name: {name}
 on:
   schedule:

@@ -9,9 +9,9 @@ import numpy as np
 from evreport.delivery.archive import Archive, Revision
 from evreport.files import write_atomically
 from evreport.render import format as fmt
-from evreport.render.chart import Axis, Chart, Series, axis, whiskers
+from evreport.render.chart import Chart, axis
 from evreport.render.pages import render_html
-from evreport.render.review_charts import MOST_PERIODS
+from evreport.render.review_charts import MOST_PERIODS, trend_chart
 from evreport.settings import Settings
 
 
@@ -41,15 +41,8 @@ def _figure(revision: Revision, key: str, end: str = "value") -> float:
 
 
 def _chart(revisions: Sequence[Revision], key: str, title: str, unit: str) -> Chart:
-    value, low, high = (np.array([_figure(each, key, end) for each in revisions]) for end in ("value", "low", "high"))
-    at, stride = np.arange(len(revisions), dtype=float), -(-len(revisions) // 4)
-    ticks = [(place, revisions[int(place)].period.label) for place in at[::-stride][::-1]]
-    alert = np.array([revision.manifest["verdict"] in ("amber", "red") for revision in revisions])
-    series = [
-        Series("", at, value, "guide"),
-        whiskers(at, low, high),
-        Series("", at[~alert], value[~alert], "dot"),
-        Series("", at[alert], value[alert], "alert"),
-    ]
-    x, y = Axis("", -0.5, len(at) - 0.5, ticks, grid=False), axis("", [value, low, high], unit, 4)
-    return Chart(title, "With 95% intervals. A triangle marks amber or red.", x, y, series, height=150)
+    columns = np.array([[_figure(each, key, end) for each in revisions] for end in ("value", "low", "high")])
+    periods = [revision.period.label for revision in revisions]
+    alerts = [revision.manifest["verdict"] in ("amber", "red") for revision in revisions]
+    reading = "With 95% intervals. A triangle marks amber or red."
+    return trend_chart(title, reading, periods, columns, alerts, axis("", columns, unit, 4))

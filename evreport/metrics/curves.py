@@ -7,7 +7,7 @@ import numpy as np
 
 from evreport.metrics.estimate import ratio
 from evreport.metrics.tally import Floats, Tally
-from evreport.metrics.value import CostBenefit, gains, total_values
+from evreport.metrics.value import CostBenefit, regret, total_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,6 @@ def curves(tally: Tally, matrix: CostBenefit, entries: Any = None) -> Curves:
     entries = np.arange(len(tally)) if entries is None else entries
     points = tally.take(entries)
     flagged = points.tp + points.fp
-    caught, false_alarms = gains(points, matrix)
-    all_caught = gains(tally.take([-1]), matrix).positives
     with np.errstate(divide="ignore", invalid="ignore"):
         return Curves(
             threshold=points.thresholds,
@@ -45,7 +43,7 @@ def curves(tally: Tally, matrix: CostBenefit, entries: Any = None) -> Curves:
             precision=points.tp / flagged,
             share_flagged=flagged / tally.total,
             lift=points.tp / flagged / (tally.positives / tally.total),
-            cost=(all_caught - caught - false_alarms) / tally.total,
+            cost=regret(points, tally, matrix) / tally.total,
             value=total_values(tally, matrix, entries) / tally.total,
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evreport.metrics.tally import BLOCK, Flags, Indices, Tally
-from evreport.metrics.value import CostBenefit, gains, is_valued_by_row
+from evreport.metrics.value import CostBenefit, gains, is_valued_by_row, regret
 
 _SLACK = 1e-12
 
@@ -37,25 +37,20 @@ def best_entries(
 
     Values that differ only by rounding tie. `false_alarm_factor` scales the loss from each false alarm.
     """
-    all_caught = float(gains(tally.take([-1]), matrix).positives[0])
+    # With counts, regret is exact but for its last digit. Sums of weights or amounts have rounded all the way.
     counted = tally.tp.dtype.kind == "i" and not is_valued_by_row(tally)
+    scale = abs(float(gains(tally.take([-1]), matrix).positives[0]))
     least, candidates = math.inf, []
     for start in range(0, len(tally), BLOCK):
         block = tally.take(slice(start, start + BLOCK))
-        # Regret against a perfect model has no terms that cancel, so its rounding error is relative to itself.
-        if counted:
-            regret = (tally.positives - block.tp) * (matrix.tp - matrix.fn)
-            regret += block.fp * ((matrix.tn - matrix.fp) * false_alarm_factor)
-        else:
-            caught, false_alarms = gains(block, matrix)
-            regret = (all_caught - caught) - false_alarms * false_alarm_factor
+        costs = regret(block, tally, matrix, false_alarm_factor)
         if constraints != UNCONSTRAINED:
-            regret[~constraints.allow(block, tally)] = math.inf
-        lowest = float(regret.min())
+            costs[~constraints.allow(block, tally)] = math.inf
+        lowest = float(costs.min())
         least = min(least, lowest)
-        tied_below = least + (1e-15 * least if counted else 1e-13 * (abs(least) + abs(all_caught)))
+        tied_below = least + (1e-15 * least if counted else 1e-13 * (abs(least) + scale))
         if lowest <= tied_below < math.inf:
-            near = np.flatnonzero(regret <= tied_below)
-            candidates.append((near + start, regret[near]))
-    tied = [entries[regret <= tied_below] for entries, regret in candidates]
+            near = np.flatnonzero(costs <= tied_below)
+            candidates.append((near + start, costs[near]))
+    tied = [entries[costs <= tied_below] for entries, costs in candidates]
     return np.concatenate(tied) if tied else np.empty(0, np.intp)

@@ -97,6 +97,16 @@ def gains(tally: Tally, matrix: CostBenefit) -> ByClass:
     return ByClass(flagged.positives - passed.positives, flagged.negatives - passed.negatives)
 
 
+def regret(points: Tally, whole: Tally, matrix: CostBenefit, false_alarm_factor: float = 1) -> Floats:
+    """What the errors at some entries of `whole` cost in all, against a model that makes none."""
+    if is_valued_by_row(whole):
+        caught, false_alarms = gains(points, matrix)
+        return (gains(whole.take([-1]), matrix).positives - caught) - false_alarms * false_alarm_factor
+    # Subtracting the counts first is exact; subtracting the amounts would cancel digits.
+    missed = (whole.positives - points.tp) * (matrix.tp - matrix.fn)
+    return missed + points.fp * ((matrix.tn - matrix.fp) * false_alarm_factor)
+
+
 def total_values(tally: Tally, matrix: CostBenefit, entries: Any) -> Floats:
     """The total value of all cases at each of these entries."""
     return _over_all_cases(priced(tally.take(np.append(entries, -1)), matrix), "flagged", "passed")

@@ -69,13 +69,11 @@ def legacy_probability_table(scores: Any, truth: Any, *, resolution: float, pos_
     return r_bins(tally, resolution, set(Defect), tally.total + scored.dropped)
 
 
-def legacy_table_for(settings: Settings, loaded: "tuple[Rows, Evidence] | None" = None) -> ThresholdTable:
-    """For the champion. `loaded` is what `load_rows` gives."""
-    from evreport.data.load import load_rows
-
+def legacy_table_for(settings: Settings, rows: "Rows", evidence: "Evidence") -> ThresholdTable:
+    """For the champion."""
     if settings.data.weight or settings.decision.amount_columns:
         raise InputError("The R script knows no weights and no values by row. Leave those out, or leave out --legacy.")
-    return _as_r_gives(case_of(settings, *(loaded or load_rows(settings))), settings.title or "Confusion Matrix")
+    return _as_r_gives(case_of(settings, rows, evidence), settings.title or "Confusion Matrix")
 
 
 def _as_r_gives(case: Case, label: str) -> ThresholdTable:

@@ -150,8 +150,8 @@ def _measures(review: ReviewResult) -> Iterator[_Measure]:
         yield _Measure("Recall", "Caught at today’s threshold.", _metric("recall"), "%")
 
 
-def _points(parts: Sequence[Part], check: str, x: np.ndarray, y: np.ndarray) -> list[Series]:
-    alert = np.array([check in part.raised for part in parts])
+def _points(alerts: Sequence[bool], x: np.ndarray, y: np.ndarray) -> list[Series]:
+    alert = np.array(alerts)
     return [Series("", x[~alert], y[~alert], "dot"), Series("", x[alert], y[alert], "alert")]
 
 
@@ -174,7 +174,7 @@ def segment_charts(review: ReviewResult, segments: Sequence[Part]) -> list[Chart
         series = [
             Series("", [mark, mark], [y.low, y.high], "guide", 2),
             whiskers(rows, columns[1], columns[2], upright=False),
-            *_points(parts, check, columns[0], rows),
+            *_points([check in part.raised for part in parts], columns[0], rows),
         ]
         x = axis("", [mark, *_span(parts, columns)], unit, ticks=3)
         charts.append(Chart(title, reading, x, y, series, width=226, height=32 + 16 * len(parts)))
@@ -183,17 +183,31 @@ def segment_charts(review: ReviewResult, segments: Sequence[Part]) -> list[Chart
 
 def trend_charts(review: ReviewResult) -> list[Chart]:
     parts = review.periods[-MOST_PERIODS:]
-    at, stride = np.arange(len(parts), dtype=float), -(-len(parts) // 4)
-    x = Axis("", -0.5, len(parts) - 0.5, [(n, parts[int(n)].value) for n in at[::-stride][::-1]], grid=False)
     prevalence = _Measure("Prevalence", "The share of cases that were positive.", _metric("prevalence"), "%")
     charts = []
     for title, reading, figure, unit, check, mark in [*_measures(review), prevalence]:
         columns = _columns([figure(part) for part in parts])
-        series = [
-            Series("", [x.low, x.high], [mark, mark], "guide", 2),
-            Series("", at, columns[0], "guide"),
-            whiskers(at, columns[1], columns[2]),
-            *_points(parts, check, at, columns[0]),
-        ]
-        charts.append(Chart(title, reading, x, axis("", [mark, *_span(parts, columns)], unit, 4), series, height=118))
+        y, alerts = axis("", [mark, *_span(parts, columns)], unit, 4), [check in part.raised for part in parts]
+        charts.append(trend_chart(title, reading, [part.value for part in parts], columns, alerts, y, mark))
     return charts
+
+
+def trend_chart(
+    title: str,
+    reading: str,
+    periods: Sequence[str],
+    columns: np.ndarray,
+    alerts: Sequence[bool],
+    y: Axis,
+    ideal: float = math.nan,
+) -> Chart:
+    """`columns` holds the values, then the low and the high ends of their intervals."""
+    at, stride = np.arange(len(periods), dtype=float), -(-len(periods) // 4)
+    x = Axis("", -0.5, len(periods) - 0.5, [(n, periods[int(n)]) for n in at[::-stride][::-1]], grid=False)
+    series = [
+        Series("", [x.low, x.high], [ideal, ideal], "guide", 2),
+        Series("", at, columns[0], "guide"),
+        whiskers(at, columns[1], columns[2]),
+        *_points(alerts, at, columns[0]),
+    ]
+    return Chart(title, reading, x, y, series, height=118)

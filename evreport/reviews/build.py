@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from evreport.data.evidence import Evidence
-from evreport.data.load import load_evidence
+from evreport.data.load import load_evidence, load_rows
 from evreport.metrics.profit import decision_curve
 from evreport.metrics.threshold_table import bin_table
 from evreport.reviews.comparison import compare
@@ -21,12 +21,13 @@ from evreport.settings import Settings
 
 def build_review(settings: Settings, period: str | None = None, history: Sequence[Document] = ()) -> ReviewResult:
     """A scheduled review names its `period`, and gives the JSON of the earlier ones, oldest first, as `history`."""
-    review = _measure(settings, load_evidence(settings), period, history)
-    if settings.parity.script:
-        from evreport.parity.certify import certify
+    if not settings.parity.script:
+        return judge(_measure(settings, load_evidence(settings), period, history))
+    from evreport.parity.certify import certify
 
-        review = replace(review, certificate=certify(settings))
-    return judge(review)
+    rows, evidence = load_rows(settings)
+    review = _measure(settings, evidence, period, history)
+    return judge(replace(review, certificate=certify(settings, (rows, evidence))))
 
 
 def _measure(settings: Settings, evidence: Evidence, period: str | None, history: Sequence[Document]) -> ReviewResult:

@@ -1,7 +1,7 @@
 """R's table.at.threshold for each model of a source."""
 
 from evreport.data.evidence import Account
-from evreport.data.load import load_evidence
+from evreport.data.load import load_evidence, load_rows
 from evreport.metrics.threshold_table import ThresholdTable, threshold_table
 from evreport.reviews.decision import matrix_of
 from evreport.settings import Settings
@@ -11,7 +11,8 @@ def threshold_tables(settings: Settings, legacy: bool) -> tuple[list[ThresholdTa
     if legacy:
         from evreport.parity.legacy import legacy_table_for
 
-        return [legacy_table_for(settings)], load_evidence(settings).account
+        rows, evidence = load_rows(settings)
+        return [legacy_table_for(settings, rows, evidence)], evidence.account
     evidence, label = load_evidence(settings), settings.title or "Confusion Matrix"
     tables = [
         threshold_table(

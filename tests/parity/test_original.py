@@ -81,6 +81,12 @@ def test_each_defect_is_named_with_its_size(outcomes, original, name, defect, si
     assert size in {effect.defect: effect.sentence for effect in outcome.effects}[defect]
 
 
+def test_a_cost_that_dwarfs_the_other_loses_no_digits(outcomes, original):
+    frame = pd.DataFrame({"p": [0.95] * 300_000 + [*np.linspace(0.05, 0.55, 40)], "y": [1] * 300_000 + [1, 0] * 20})
+    (outcome,) = outcomes(original, [case_from(frame, score="p", truth="y", cost_fp=0.3, cost_fn=10_000.37)])
+    assert outcome.parts["Cost curve"].unlike_default == 0
+
+
 def test_digits_that_caret_loses_with_a_rare_class_are_explained(outcomes, original):
     frame = pd.DataFrame({"p": [0.95, 0.95] + [0.05] * 100_001, "y": [1, 0, 1] + [0] * 100_000})
     (outcome,) = outcomes(original, [case_from(frame, score="p", truth="y")])
