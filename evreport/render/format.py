@@ -43,7 +43,7 @@ def percent(share: float, places: int = 1) -> str:
 
 
 def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else fixed(p, 3)
+    return "<0.001" if p < 0.001 else ">0.999" if 0.999 < p < 1 else fixed(p, 3)
 
 
 def signed(text: str) -> str:

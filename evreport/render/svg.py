@@ -15,9 +15,10 @@ Point = tuple[float, float]
 
 FONT_SIZE = 10
 _MARGIN = 1e-6
+# Circles are curves here, because WeasyPrint draws small arcs as polygons.
 _SHAPES = {
-    "dot": "m-2.8 0a2.8 2.8 0 1 0 5.6 0a2.8 2.8 0 1 0-5.6 0z",
-    "today": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0z",
+    "dot": "m-2.7 0c0-3.6 5.4-3.6 5.4 0s-5.4 3.6-5.4 0z",
+    "today": "m-4 0c0-5.3 8-5.3 8 0s-8 5.3-8 0z",
     "best": "m0-5.5l5.5 5.5l-5.5 5.5l-5.5-5.5z",
     "alert": "m0-5l4.8 8.4h-9.6z",
 }

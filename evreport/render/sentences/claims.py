@@ -17,11 +17,16 @@ def finding(review: ReviewResult, found: Finding) -> str:
     sentence = claim[0].upper() + claim[1:] if worst.scope == "overall" else f"In {place(worst)}, {claim}"
     if others:
         sentence += f" (also in {fmt.listing([fmt.name(part.value) for part in others])})"
-    at_stake = sum(part.drift.at_stake for part in found.parts if part.drift)
-    if found.kind in ("gini_fall", "reversed") and at_stake > 0:
-        amount = fmt.about(at_stake, review.settings.decision.currency)
+    # Segments and periods share their rows, so a second amount would invite counting the same money twice.
+    if found is next((each for each in review.findings if _at_stake(each) > 0), None):
+        amount = fmt.about(_at_stake(found), review.settings.decision.currency)
         sentence += f", with about {amount} at stake{' in all' if others else ''}"
     return f"{sentence}."
+
+
+def _at_stake(found: Finding) -> float:
+    is_of_ranking = found.kind in ("gini_fall", "reversed")
+    return sum(part.drift.at_stake for part in found.parts if part.drift and is_of_ranking)
 
 
 def _auc(part: Part) -> str:
