@@ -15,6 +15,11 @@ _PLACEHOLDERS = {
     **dict.fromkeys(["threshold", "cost_fp", "cost_fn", "capacity", "min_precision", "min_recall", "resolution"], "X"),
     "r_home": "DIR",
 }
+REVIEW_ONLY = (
+    *("by", "every", "baseline", "baseline_table"),
+    *("currency", "capacity", "min_precision", "min_recall", "emp"),
+)
+"""Settings that the R script's figures have no use for."""
 _NOT_FLAGS = {"source", "profit"}
 
 

@@ -2,10 +2,8 @@
 
 import argparse
 
-from evreport.cli.options import add_settings, settings_from
+from evreport.cli.options import REVIEW_ONLY, add_settings, settings_from
 from evreport.errors import OutsideError
-
-_REVIEW_ONLY = ("by", "every", "baseline", "currency", "capacity", "min_precision", "min_recall", "emp")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="exit with 1 where known defects explain a difference, too"
     )
-    add_settings(parser, without=(*_REVIEW_ONLY, "template", "fail_on", "exact_scores"), source_needed=False)
+    add_settings(parser, without=(*REVIEW_ONLY, "template", "fail_on", "exact_scores"), source_needed=False)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -3,26 +3,13 @@
 import argparse
 from pathlib import Path
 
-from evreport.cli.options import add_settings, settings_from
-
-_REVIEW_ONLY = (
-    "report",
-    "parity",
-    "by",
-    "every",
-    "baseline",
-    "currency",
-    "capacity",
-    "min_precision",
-    "min_recall",
-    "emp",
-)
+from evreport.cli.options import REVIEW_ONLY, add_settings, settings_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--legacy", action="store_true", help="give R's figures, defects included")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="save the four charts as .png, .svg or .pdf")
-    add_settings(parser, without=_REVIEW_ONLY)
+    add_settings(parser, without=(*REVIEW_ONLY, "report", "parity"))
 
 
 def run(arguments: argparse.Namespace) -> int:

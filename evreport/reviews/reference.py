@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -60,13 +61,14 @@ def load_baseline(settings: Settings, evidence: Evidence) -> Reference | None:
 
 def _data_baseline(settings: Settings, evidence: Evidence) -> Reference:
     data, champion = settings.data, evidence.models[0]
-    unused = dict.fromkeys(["baseline", "date", "every", "since", "until", "outcomes", "sheet", "table", "query"])
-    own = data.model_copy(update={**unused, "source": data.baseline, "score": data.score[:1], "key": ()})
+    unused = dict.fromkeys(["baseline", "date", "every", "since", "until", "outcomes", "query"])
+    where = {"source": data.baseline, "sheet": data.baseline_table, "table": data.baseline_table}
+    own = data.model_copy(update={**unused, **where, "score": data.score[:1], "key": ()})
     plain = DecisionSettings(threshold=settings.decision.threshold, resolution=settings.decision.resolution)
     try:
         baseline = load_evidence(settings.model_copy(update={"data": own, "decision": plain}), optional_columns=data.by)
     except InputError as error:
-        raise InputError(f"In the baseline: {error}") from None
+        raise InputError(f"In the baseline: {re.sub('--(sheet|table)', '--baseline-table', str(error))}") from None
 
     def profile_of(tally: Tally) -> Profile:
         return profile(tally, auc_estimate(tally), champion.scale.sign * champion.threshold, 100)

@@ -34,6 +34,7 @@ class DataSettings(Section):
     since: datetime.date | None = Field(None, description="first day to review, as 2026-01-31")
     until: datetime.date | None = Field(None, description="last day to review")
     baseline: Source = Field(None, description="data, or an earlier review's JSON, to compare with")
+    baseline_table: str | None = Field(None, description="sheet, table or R object that holds the baseline")
     outcomes: Source = Field(None, description="a second source that holds the outcomes")
     key: Names = Field((), description="column that matches rows with their outcomes; repeat it for a compound key")
     outcomes_table: str | None = Field(None, description="sheet, table or R object that holds the outcomes")

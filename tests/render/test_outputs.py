@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import openpyxl
+import polars
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -195,3 +196,10 @@ def test_pdfa_declares_itself_and_carries_the_json(sound):
         for font in page["/Resources"]["/Font"].values():
             assert "/ToUnicode" in font.get_object()
             assert {"/FontFile2", "/FontFile3"} & set(font["/DescendantFonts"][0]["/FontDescriptor"])
+
+
+def test_the_page_gives_the_bound_on_auc_where_scores_were_grouped(sound):
+    rows = polars.from_pandas(sound(3000)[["p", "y"]])
+    grouped, exact = (ev.review(each, score="p", truth="y", exact_scores=200) for each in (rows.lazy(), rows))
+    assert f"moves the AUC by at most {grouped.details[0].auc_error_bound:.1e}" in grouped.to_html()
+    assert "fine grid" not in exact.to_html()

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
+from sklearn.metrics import roc_auc_score
 
 import evreport as ev
 
@@ -208,3 +209,14 @@ def test_segments_that_are_off_in_opposite_ways_get_a_finding_each(sound):
 
 def test_a_broken_constraint_is_a_finding_even_without_values(sound):
     assert found(review(sound(2000), capacity=10)) == [("constraint", "amber")]
+
+
+def test_a_baseline_in_another_sheet_of_the_workbook(sound, tmp_path):
+    before, book = sound(300, seed=1), tmp_path / "scores.xlsx"
+    with pd.ExcelWriter(book) as sheets:
+        sound(300).to_excel(sheets, sheet_name="now")
+        before.to_excel(sheets, sheet_name="before")
+    with pytest.raises(ev.InputError, match="--baseline-table"):
+        review(book, sheet="now", baseline=book)
+    drift = review(book, sheet="now", baseline=book, baseline_table="before").overall.drift
+    assert drift.reference_auc == pytest.approx(roc_auc_score(before.y, before.p))

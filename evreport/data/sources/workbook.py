@@ -30,7 +30,7 @@ def read_workbook(file: File, request: Request) -> Iterator[Batch]:
     sheets: dict[str, tuple[Any, int]] = {}
     headers = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if top := sheet.to_python(skip_empty_area=False, nrows=MOST_TITLE_LINES):
             row = wanted.header_among(top)
             headers[name] = top[row]
