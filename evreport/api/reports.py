@@ -118,6 +118,21 @@ class Review(ReviewResult, _Saved):
 
         return {name: pandas.DataFrame(rows) for name, rows in review_tables(self.to_dict()).items()}
 
+    def compare(self) -> "DataFrame":
+        """The models side by side. As in the report, differences are a challenger's figure less the champion's."""
+        import pandas
+
+        keys = ["auc", "average_precision", "brier", "recall", "precision", *["expected_value"] * bool(self.decision)]
+        columns = {figures.name: {key: figures.metrics[key].value for key in keys} for figures in self.overall.models}
+        for detail in self.details if self.decision else ():
+            columns[detail.column.name]["best_value"] = detail.best_value
+        for each in self.comparisons:
+            gains = {"auc_gain": each.auc_difference} | ({"value_gain": each.value_difference} if self.decision else {})
+            for name, lead in gains.items():
+                columns[each.models[1]] |= {name: -lead.value, f"{name}_low": -lead.high, f"{name}_high": -lead.low}
+            columns[each.models[1]]["delong_p_value"] = each.p_value
+        return pandas.DataFrame(columns)
+
     def plot(self) -> "Figure":
         """Page one's chart and the ranking charts, with the models overlaid."""
         from evreport.render.figure import figure

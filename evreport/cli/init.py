@@ -16,6 +16,19 @@ if TYPE_CHECKING:
     from evreport.data.proposal import Proposal
 
 _READING = ("encoding", "decimal", "date_format", "sheet", "table", "query")
+_DELIVERY = """
+# To get it by mail, fill in these tables, try `evreport run {name} --dry-run`,
+# then see `evreport schedule {name}`.
+# [schedule]
+# every = "month"
+# timezone = "UTC"
+# lag_days = 0                       # days to wait for outcomes after a period ends
+#
+# [email]
+# from = "reviews@example.com"
+# to = ["committee@example.com"]
+# host = "smtp.example.com"          # without it, messages go to an outbox folder
+# password_file = "~/.config/evreport/smtp-password\""""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
         *_data_table(proposal, settings, target),
         "",
         *_decision_table(proposal),
+        _DELIVERY.format(name=target.name),
     ]
     write_atomically({target: "\n".join([*lines, ""]).encode()})
     print(
@@ -118,4 +132,4 @@ def _decision_table(proposal: "Proposal") -> list[str]:
     ]
     lines.append("# value = { tp = 45, fp = -30 }")
     lines += [f"# value = {{ tp = {_toml(f'0.1*{name}')}, fp = -30 }}" for name in proposal.amounts[:1]]
-    return [*lines, _line("currency", "$", active=False)]
+    return [*lines, _line("currency", "$", "or any other symbol or code", active=False)]

@@ -20,6 +20,7 @@ REVIEW_ONLY = (
     *("currency", "capacity", "min_precision", "min_recall", "emp"),
 )
 """Settings that the R script's figures have no use for."""
+_NAMES_IN_R = {"positive": ["--pos-label"], "negative": ["--neg-label"], "resolution": ["--table-resolution"]}
 _NOT_FLAGS = {"source", "profit"}
 
 
@@ -39,7 +40,8 @@ def add_settings(parser: argparse.ArgumentParser, without: Collection[str] = (),
         for name, field in section.model_fields.items():
             if name not in _NOT_FLAGS and name not in without:
                 description = (field.description or "").replace("%", "%%")
-                group.add_argument(f"--{name.replace('_', '-')}", help=description, **_shape(name, field.annotation))
+                flags = (f"--{name.replace('_', '-')}", *_NAMES_IN_R.get(name, ()))
+                group.add_argument(*flags, help=description, **_shape(name, field.annotation))
 
 
 def _shape(name: str, kind: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """evreport schedule"""
 
 import argparse
+import sys
 from datetime import datetime
 from pathlib import Path
 
@@ -30,6 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--at {arguments.at!r} is not a time of day. Write it like 06:30.") from None
     job = Job(arguments.file.absolute(), load_settings(arguments.file), at, arguments.install)
     files = FORMATS[arguments.format](job)
+    if not (job.settings.email and job.settings.email.host):
+        print(f"{arguments.file} sets no email.host, so its reviews will be archived but not mailed.", file=sys.stderr)
     if arguments.output:
         # Without a byte-order mark, Windows PowerShell misreads a path that is not ASCII.
         encoding = "utf-8-sig" if arguments.format == "windows" else "utf-8"

@@ -31,7 +31,7 @@ _MOST_CANDIDATES = 12
 _SCORE_NAME = re.compile(r"(?i)score|prob|pred|risk|logit|propens|wahrsch|(^|[\W_])(p|pd|phat)([\W_]|$)")
 _TRUTH_NAME = re.compile(r"(?i)truth|true|label|target|outcome|actual|observed|class|churn|default|fraud|bad|^y$")
 _PREDICTED_NAME = re.compile(r"(?i)pred|scored|flag|decision")
-_ID_NAME = re.compile(r"(?i)(^|[\W_])(id|key|index|nr|number)$")
+_ID_NAME = re.compile(r"(?i)(^|[\W_])(id|key|index|nr|number)$|nummer$")
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def propose(data: DataSettings) -> Proposal:
         amounts=[
             each
             for each in columns.numbers
-            if each not in (score, *rivals, *columns.segments) and not _is_probability(columns.numbers[each])
+            if each not in (score, *rivals, *columns.segments) and _could_be_amount(columns.numbers[each])
         ],
     )
 
@@ -172,6 +172,12 @@ def _sort_column(name: str, cells: pa.Array, data: DataSettings, columns: _Colum
 
 def _is_probability(values: NDArray[Any]) -> bool:
     return bool(np.nanmin(values) >= 0 and np.nanmax(values) <= 1)
+
+
+def _could_be_amount(values: NDArray[Any]) -> bool:
+    """Whole numbers that never repeat are more likely someone's id."""
+    is_id = not np.nansum(values % 1) and len(np.unique(values)) == len(values)
+    return not (is_id or _is_probability(values))
 
 
 def _score_rank(name: str, values: NDArray[Any]) -> int:

@@ -40,6 +40,7 @@ class Certificate:
     """Empty for the battery."""
     account: Account | None = None
     score: str | None = None
+    truth: str | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     """As R was given them."""
     verdict: Verdict = "not run"
@@ -137,6 +138,7 @@ def _with_cases(
         data=evidence.origins,
         account=evidence.account,
         score=case.name,
+        truth=settings.data.truth,
         arguments=arguments_of(case),
         limits=tuple(_beyond_r(settings, evidence, case)),
     )

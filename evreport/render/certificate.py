@@ -33,6 +33,7 @@ def certificate_dict(certificate: "Certificate") -> dict[str, Any]:
             "script": {**vars(certificate.script), "is_reference": certificate.is_reference},
             "data": certificate.data,
             "score": certificate.score,
+            "truth": certificate.truth,
             "rows": account and account.evaluated,
             "excluded": {reason: each.rows for reason, each in account.left_out.items()} if account else {},
             "arguments": certificate.arguments,
@@ -99,7 +100,7 @@ def _facts(certificate: "Certificate") -> Iterator[tuple[str, str]]:
         yield "SHA-256", origin.sha256 or fmt.DASH
     if certificate.account:
         yield "Rows", sentences.rows(certificate.account)
-        yield "Call", f"scores = {certificate.score}, {certificate.call}"
+        yield "Call", f"scores = {certificate.score}, truth = {certificate.truth}, {certificate.call}"
     else:
         verdicts = "".join(f"; {cases:,} {verdict}" for verdict, cases in certificate.cases.items())
         yield "Data", f"evreport’s seeded battery of hard inputs{verdicts}"

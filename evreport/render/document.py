@@ -21,7 +21,9 @@ _SOURCES = {"source", "baseline", "outcomes", "query"}
 def review_dict(review: ReviewResult) -> dict[str, Any]:
     account, decision = review.account, review.decision
     models = [
-        _figures(figures) | _detail(detail) | {"maximum_profit": review.maximum_profit.get(figures.name)}
+        _figures(figures)
+        | _detail(detail, decision is not None)
+        | {"maximum_profit": review.maximum_profit.get(figures.name)}
         for figures, detail in zip(review.overall.models, review.details, strict=True)
     ]
     document = {
@@ -107,8 +109,9 @@ def _figures(figures: Figures, with_profile: bool = True) -> dict[str, Any]:
     }
 
 
-def _detail(detail: Detail) -> dict[str, Any]:
+def _detail(detail: Detail, has_values: bool) -> dict[str, Any]:
     return {
+        "best_value": detail.best_value if has_values else None,
         "is_probability": detail.column.scale.is_probability,
         "lower_is_positive": detail.column.scale.sign < 0,
         "tied_thresholds": detail.tied_thresholds[:MOST_TIES],

@@ -165,7 +165,8 @@ def segment_charts(review: ReviewResult, segments: Sequence[Part]) -> list[Chart
     parts = segments[:MOST_SEGMENTS]
     rows = -np.arange(len(parts), dtype=float)
     names = [
-        (row, fmt.name(part.value, 14 if part.value.isascii() else 10)) for row, part in zip(rows, parts, strict=True)
+        (row, fmt.name(part.value, 19 if max(part.value, default="") < "\u2e80" else 11))
+        for row, part in zip(rows, parts, strict=True)
     ]
     y = Axis("", rows[-1] - 0.6, 0.6, names, grid=False)
     charts = []

@@ -12,7 +12,7 @@ from evreport.render import review_charts, sentences
 from evreport.render.document import provenance
 from evreport.render.pages import render_html
 from evreport.render.text import caret_groups, why_undefined
-from evreport.reviews.result import ReviewResult
+from evreport.reviews.result import APPROXIMATE_UNDER, ReviewResult
 
 MOST_ROWS = {"findings": 4, "segments": 20, "periods": 24, "bins": 100}
 _BIN_HEADINGS = "Bin Pos. Neg. TP FP TN FN Prec. Recall F1 Acc. FPR TNR NPV RPP Gain"
@@ -36,6 +36,7 @@ def review_html(review: ReviewResult) -> str:
         total=partial(fmt.total_money, currency=currency),
         about=partial(fmt.about, currency=currency),
         most=MOST_ROWS,
+        approximate_under=APPROXIMATE_UNDER,
         caret_rows=list(chain(*caret_groups(review.details[0].statistics, partial(fmt.fixed, places=4), fmt.p_value))),
         why_undefined=why_undefined(review.overall.champion.confusion),
         segments={column: list(parts) for column, parts in groupby(review.segments, lambda part: part.column)},

@@ -1,7 +1,7 @@
 """One model's figures on one set of rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,8 +28,8 @@ class Figures:
     """Infinite for flagging nobody; NaN where no threshold meets the constraints."""
     confusion: Confusion
     metrics: Mapping[str, Estimate]
-    profile: Profile | None = None
-    as_one_bin: CalibrationBin | None = None
+    profile: Profile | None = field(default=None, repr=False)
+    as_one_bin: CalibrationBin | None = field(default=None, repr=False)
     """Observed against expected over all these rows; made with the profile, for probabilities."""
 
     @property
@@ -65,6 +65,11 @@ class Detail:
     calibration: Calibration | None
     auc_error_bound: float | None
     """None where no scores were grouped."""
+
+    @property
+    def best_value(self) -> float:
+        """Per case, at the best threshold on these rows. NaN where none meets the constraints."""
+        return np.nan if self.best is None else float(self.curves.value[self.best])
 
 
 def subject_of(column: ScoreColumn, tally: Tally, values: CostBenefit | None, is_group: bool = False) -> Subject:

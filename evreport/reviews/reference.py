@@ -19,10 +19,10 @@ from evreport.metrics.catalog import METRICS
 from evreport.metrics.confusion import Confusion
 from evreport.metrics.estimate import Estimate
 from evreport.metrics.ranking import auc_estimate
-from evreport.metrics.stability import Profile, pooled, profile
+from evreport.metrics.stability import Profile, Shift, pooled, profile
 from evreport.metrics.tally import Tally
 from evreport.reviews.checks import DRIFT_KINDS
-from evreport.reviews.drift import Against
+from evreport.reviews.drift import Against, Drift
 from evreport.reviews.figures import Figures
 from evreport.reviews.result import FORMAT, SEVERITY, Part
 from evreport.settings import Settings
@@ -111,6 +111,7 @@ def earlier_periods(history: Sequence[Document], column: str) -> tuple[Part, ...
             document["period"],
             document["rows"],
             tuple(map(_figures, document["models"])),
+            drift=document["drift"] and _drift(document["drift"]),
             verdict=next(level for level in SEVERITY if level == document["verdict"]),
             raised=frozenset(each["kind"] for each in document["findings"] if each["scope"] == "overall"),
         )
@@ -154,6 +155,14 @@ def _profile(stored: Document) -> Profile:
     scores, tp, fp = np.array([stored["scores"], stored["tp"], stored["fp"]], float)
     positives, negatives = stored["effective"]
     return Profile(scores, tp, fp, (positives, negatives), _number(stored["auc"]), float(stored["auc_variance"]))
+
+
+def _drift(stored: Document) -> Drift:
+    """What the trend table shows of it."""
+    figures = (_number(stored[key]) for key in ("reference_auc", "gini_ratio", "fall_p_value", "at_stake"))
+    reference_auc, gini_ratio, fall_p_value, at_stake = figures
+    shift = Shift(_number(stored["psi"]), _number(stored["psi_p_value"]), np.empty(0), np.empty(0))
+    return Drift(stored["against"], reference_auc, gini_ratio, fall_p_value, at_stake, shift)
 
 
 def _figures(stored: Document) -> Figures:

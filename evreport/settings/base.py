@@ -61,6 +61,8 @@ def _explain(root: type[Section], fault: Mapping[str, Any], in_file: bool) -> st
         # Our own messages quote a value only where that is safe.
         return f"{place}: {fault['ctx']['error']}" if section is None else str(fault["ctx"]["error"])
     rule = fault["msg"].replace("Input should", "it should")
+    if hasattr(fault["input"], "shape"):
+        return f"{place} is given data, where it takes a name. Put the data in a frame, and name its column."
     return f"{place} is {fault['input']!r}, but {rule[0].lower()}{rule[1:]}."
 
 
@@ -75,7 +77,7 @@ def _locate(source: Any, info: ValidationInfo) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str) or hasattr(value, "iloc") else value
 
 
 def _from_percent(value: Any) -> Any:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 CELLS = ("tp", "fp", "fn", "tn")
 MOST_BINS = 10_000
+_WRITE_A_CELL = "Write a number, or a*COLUMN+b, with a decimal point and no thousands separator."
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _LINEAR = (
     rf"(?P<sign>[-+]?)\s*(?:(?P<before>{_NUMBER})\s*\*\s*)?(?P<column>[^*]+?)"
@@ -44,7 +45,7 @@ def _amount(cell: str, written: Any) -> Amount:
     except ValueError:
         parts = re.fullmatch(_LINEAR, text) if len(text) < 500 else None
         if not parts or re.fullmatch(_NUMBER, parts["column"]):
-            raise ValueError(f"{cell} is {written!r}. Write a number, or a*COLUMN+b.") from None
+            raise ValueError(f"{cell} is {written!r}. {_WRITE_A_CELL}") from None
         factor = float(parts["sign"] + (parts["before"] or "1")) * float(parts["after"] or 1)
         amount = Amount(float((parts["offset"] or "0").replace(" ", "")), parts["column"].strip(), factor)
     if not math.isfinite(amount.offset + amount.factor):

@@ -83,3 +83,15 @@ def test_nothing_to_propose(rows, cli, tmp_path):
     rows.drop(columns="went").to_csv(tmp_path / "rows.csv")
     code, _, err = cli("init", tmp_path / "rows.csv", "-o", tmp_path / "review.toml")
     assert (code, "no column of two outcomes" in err, (tmp_path / "review.toml").exists()) == (2, True, False)
+
+
+def test_an_id_is_no_amount_and_the_tables_for_mail_are_ready(sound, cli, tmp_path):
+    rows = sound(400)[["p", "y"]].assign(customer=range(7000, 7400), revenue=lambda frame: (900 * frame.p).round(2))
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    file = tmp_path / "review.toml"
+    cli("init", tmp_path / "rows.csv", "-o", file)
+    head, tables = file.read_text().split("# [schedule]")
+    assert "*customer" not in head
+    assert "not mailed" in cli("schedule", file)[2]
+    file.write_text(head + "[schedule]" + tables.replace("\n# ", "\n"))
+    assert cli("schedule", file)[::2] == (0, "")

@@ -114,3 +114,24 @@ def test_a_challenger_is_valued_only_where_that_is_fair(sound, scale, options, i
     result = ev.review(rows, score=["p", "better"], truth="y", value="tp=45,fp=-30", threshold=0.5, **options)
     (sentence,) = [each for each in result.to_dict()["advice"] if "challenger" in each]
     assert ("would add" in sentence) == is_valued
+
+
+def test_a_shortfall_that_could_be_chance_is_still_stated(sound):
+    rows = sound(300)
+    shortfall = worth(rows, 0, tp=160) - worth(rows, 0.5, tp=160)
+    result = review(rows, value="tp=160,fp=-30", threshold=0.5)
+    assert (shortfall > 0, result.verdict) == (True, "green")
+    assert f"Flagging everyone would have done {shortfall:,} better" in " ".join(str(result).split())
+
+
+def test_models_side_by_side(sound):
+    rows = sound(500).assign(q=lambda frame: frame.p**2)
+    table = ev.review(rows, score=["q", "p"], truth="y", value="tp=45,fp=-30").compare()
+    assert table.loc["value_gain", "p"] == pytest.approx((worth(rows, 0.5) - worth(rows, 0.5**0.5)) / 500)
+    assert table.loc["best_value"].tolist() == pytest.approx([max(worth(rows, t) for t in rows.p) / 500] * 2)
+
+
+def test_a_series_is_not_a_column_name(sound):
+    rows = sound(50)
+    with pytest.raises(ev.InputError, match="name its column"):
+        ev.review(rows, score=[rows.p, rows.p], truth="y")

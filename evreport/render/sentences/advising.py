@@ -88,7 +88,8 @@ def _challenger_advice(review: ReviewResult) -> Iterator[str]:
     if review.decision and not review.settings.decision.has_constraints and review.shares_one_scale:
         gain = comparison.value_difference.scaled(-review.overall.champion.confusion.total)
         effect = "add" if gain.value > 0 else "change the value by"
-        sentence += f", and at today’s threshold it would {effect} {_amount(gain, review.settings.decision.currency)}"
+        amount = _amount(gain, review.settings.decision.currency)
+        sentence += f", and at today’s threshold it would {effect} {amount}"
     yield f"{sentence}."
 
 

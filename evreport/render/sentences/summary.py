@@ -53,9 +53,14 @@ def worth(review: ReviewResult) -> str:
     today, lead = review.decision.policies["today"], review.decision.leads["nobody"].value
     total, each = fmt.total_money(abs(today.total), currency), fmt.money(abs(today.per_case), currency)
     sentence = f"{at} the decisions {'cost' if today.total < 0 else 'are worth'} {total} in all, or {each} a case"
-    if review.decision.policies["nobody"].total and lead:
-        better = "worse" if lead < 0 else "better"
-        return f"{sentence}: {fmt.total_money(abs(lead), currency)} {better} than flagging no one."
+    if review.decision.policies["nobody"].total and lead > 0:
+        sentence += f": {fmt.total_money(lead, currency)} better than flagging no one"
+    for policy, words in (("everyone", "everyone"), ("nobody", "no one")):
+        shortfall = -review.decision.leads[policy].value
+        is_found = any(found.kind == f"below_{policy}" for found in review.findings)
+        if shortfall > 0 and review.decision.policies[policy].allowed and not is_found:
+            more = fmt.total_money(shortfall, currency)
+            sentence += f". Flagging {words} would have done {more} better here, though that could be chance"
     return f"{sentence}."
 
 
