@@ -1,5 +1,6 @@
 """What a scheduled run costs beside `evreport report`, and when it has nothing to do."""
 
+import logging
 import shutil
 from pathlib import Path
 
@@ -69,4 +70,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    logging.getLogger("evreport.delivery").setLevel(logging.ERROR)
     main()

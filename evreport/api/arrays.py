@@ -9,8 +9,8 @@ import numpy as np
 from evreport.data.arrays import Scored, check_arrays
 from evreport.data.scales import score_column
 from evreport.errors import InputError
-from evreport.metrics.bins import Table, probability_table
-from evreport.metrics.counting import count
+from evreport.metrics.bins import Table, bin_edges, probability_table
+from evreport.metrics.counting import count, count_in_bins
 from evreport.metrics.curves import Curves, curves, outline
 from evreport.metrics.optimum import best_entries
 from evreport.metrics.ranking import auc
@@ -154,14 +154,14 @@ def performance_by_probability(
         _refuse_weights(weights)
         return _frame(legacy_probability_table(scores, truth, resolution=resolution, pos_label=pos_label))
     scored = check_arrays(scores, truth, positive=pos_label, weights=weights, drop_missing=drop_missing)
-    tally = _tally(scored)
-    if tally.lowest < 0 or tally.highest > 1:
+    if scored.scores.min() < 0 or scored.scores.max() > 1:
         row = np.argmax((scored.scores < 0) | (scored.scores > 1))
         place = f"position {row}{' among the complete rows' if scored.dropped else ''}"
         raise InputError(
             f"scores holds {scored.scores[row]:g} at {place}, which is not a probability. Pass scores from 0 to 1, "
             "or use table_at_threshold, which bins other scores by quantile."
         )
+    tally = count_in_bins(scored.scores, scored.is_positive, scored.weights, bin_edges(resolution))
     table = _frame(probability_table(tally, resolution))
     table.attrs["dropped"] = scored.dropped
     return table

@@ -104,4 +104,4 @@ class _Reading:
 def _pair(rows: Rows, evidence: Evidence) -> list[Pairing]:
     scores = [snapped(each, tally) for each, tally in zip(rows.scores, evidence.tallies, strict=True)]
     thresholds = [model.scale.sign * model.threshold for model in evidence.models]
-    return list(pair_with_champion(scores, rows.is_positive, rows.terms, evidence.tallies, thresholds))
+    return pair_with_champion(scores, rows.is_positive, rows.terms, evidence.tallies, thresholds)

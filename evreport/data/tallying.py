@@ -1,9 +1,7 @@
 """Checked rows into tallies: for all the rows, each segment and each period, piece by piece."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from evreport.data.checking.rows import Rows
 from evreport.data.coded import Coded
 from evreport.data.evidence import Group
 from evreport.data.grid import COARSEST, Cuts, add_on_grid, fitting_step
+from evreport.metrics.cores import side_by_side
 from evreport.metrics.counting import add, count
 from evreport.metrics.tally import Flags, Floats, Indices, Tally
 
@@ -92,9 +91,7 @@ class Tallier:
 
         for key in ((grouping, model) for grouping in groupings for model in range(len(rows.scores))):
             self._running.setdefault(key, RunningTallies(self._cuts, self._budget))
-        # NumPy sorts without the interpreter's lock.
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 2)) as pool:
-            list(pool.map(tally, groupings))
+        side_by_side(tally, list(groupings))
 
     @property
     def tallies(self) -> dict[Grouping, list[Tallies]]:

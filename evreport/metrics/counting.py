@@ -15,6 +15,18 @@ def count(scores: NDArray[Any], is_positive: Flags, terms: Mapping[str, Floats] 
     return _sum_terms(scores, is_positive, terms) if terms else _count_rows(scores, is_positive)
 
 
+def count_in_bins(probabilities: NDArray[Any], is_positive: Flags, weights: Floats | None, edges: Floats) -> Tally:
+    """The tally of scores raised to the next edge, which takes no sort. Edges are even from 0, but for the last."""
+    rounded = edges.astype(probabilities.dtype)
+    cells: NDArray[Any] = np.zeros(2 * len(edges), np.int64 if weights is None else np.float64)
+    for start in range(0, len(probabilities), BLOCK):
+        part = slice(start, start + BLOCK)
+        nearest = (probabilities[part] / edges[1] + 0.5).astype(np.intp)
+        above = nearest + (probabilities[part] > rounded.take(nearest))
+        cells += np.bincount(2 * above + is_positive[part], None if weights is None else weights[part], len(cells))
+    return count(edges.repeat(2), np.resize([False, True], len(cells)), {"weight": cells})
+
+
 def add(tallies: Sequence[Tally]) -> Tally:
     """The tally of all the rows behind several exact tallies."""
     if len(tallies) == 1:
@@ -38,10 +50,13 @@ def add(tallies: Sequence[Tally]) -> Tally:
 def _count_rows(scores: NDArray[Any], is_positive: Flags) -> Tally:
     """Sort values, not indices: shifting out a float's sign bit makes room for the outcome in its lowest bit."""
     rows = len(scores)
-    keys, nonnegative = _sorted_keys(scores, is_positive)
+    room = np.empty(rows + 1, f"u{scores.itemsize}")
+    keys = room[1:]
+    nonnegative = _sort_keys(scores, is_positive, keys)
     whole = np.int32 if rows < 2**31 else np.int64
-    # Pages that ties leave unwritten are never given memory.
-    thresholds, tp, fp = np.empty(rows + 1), np.empty(rows + 1, whole), np.empty(rows + 1, whole)
+    # Thresholds overwrite the keys already read, and pages that ties leave unwritten are never given memory.
+    thresholds = room.view(np.float64) if scores.itemsize == 8 else np.empty(rows + 1)
+    tp, fp = np.empty(rows + 1, whole), np.empty(rows + 1, whole)
     thresholds[0], tp[0], fp[0] = np.inf, 0, 0
     filled, positives = 1, 0
     for first, last, sign in ((0, nonnegative, 1), (nonnegative, rows, -1)):
@@ -67,10 +82,9 @@ def _count_rows(scores: NDArray[Any], is_positive: Flags) -> Tally:
     return Tally(kept[0], kept[1], kept[2], rows, precision=scores.dtype.type)
 
 
-def _sorted_keys(scores: NDArray[Any], is_positive: Flags) -> tuple[NDArray[Any], int]:
-    """Keys in falling order of score, and how many of them, at the front and inverted, are not below zero."""
-    bits = scores.view(f"u{scores.itemsize}")
-    keys = np.empty(len(scores), bits.dtype)
+def _sort_keys(scores: NDArray[Any], is_positive: Flags, keys: NDArray[Any]) -> int:
+    """Fill `keys` in falling order of score. Gives how many, at the front and inverted, are not below zero."""
+    bits = scores.view(keys.dtype)
     front, back = 0, len(scores)
     for start in range(0, len(scores), BLOCK):
         part = slice(start, start + BLOCK)
@@ -85,7 +99,7 @@ def _sorted_keys(scores: NDArray[Any], is_positive: Flags) -> tuple[NDArray[Any]
         front += len(block)
     keys[:front].sort()
     keys[front:].sort()
-    return keys, front
+    return front
 
 
 def _sum_terms(scores: NDArray[Any], is_positive: Flags, terms: Mapping[str, Floats]) -> Tally:

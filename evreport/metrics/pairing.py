@@ -1,13 +1,14 @@
 """Two models on the same rows. The sums here add, so rows may come in pieces."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evreport.metrics.cores import side_by_side
 from evreport.metrics.estimate import Estimate, normal_estimate, normal_tail, undefined
 from evreport.metrics.ranking import auc, delong_variance, missing_class, placements
 from evreport.metrics.tally import Flags, Floats, Tally
@@ -35,17 +36,21 @@ def pair_with_champion(
     terms: Mapping[str, Floats],
     tallies: Sequence[Tally],
     thresholds: Sequence[float],
-) -> Iterator[Pairing]:
+) -> list[Pairing]:
     """One pairing for each model after the first. `tallies` cover all the rows; `thresholds` are on their scale."""
-    if len(tallies) < 2:
-        return
     spread = terms.get("square", terms.get("weight", 1.0))
-    champion_flags = scores[0] >= tallies[0].rounded(thresholds[0])
-    champion_placements = _centred_placements(scores[0], is_positive, tallies[0])
-    for column, tally, threshold in zip(scores[1:], tallies[1:], thresholds[1:], strict=True):
-        squared = np.square(_centred_placements(column, is_positive, tally) - champion_placements) * spread
-        deviations = np.bincount(is_positive, squared, minlength=2)[::-1].astype(np.float64)
-        yield Pairing(overlap_sums(champion_flags, column >= tally.rounded(threshold), is_positive, terms), deviations)
+
+    def flags(model: int) -> Flags:
+        return scores[model] >= tallies[model].rounded(thresholds[model])
+
+    champion_flags, champion_placements = flags(0), _centred_placements(scores[0], is_positive, tallies[0])
+
+    def pair(model: int) -> Pairing:
+        gaps = _centred_placements(scores[model], is_positive, tallies[model]) - champion_placements
+        deviations = np.bincount(is_positive, np.square(gaps) * spread, minlength=2)[::-1].astype(np.float64)
+        return Pairing(overlap_sums(champion_flags, flags(model), is_positive, terms), deviations)
+
+    return side_by_side(pair, range(1, len(tallies)))
 
 
 def overlap_sums(

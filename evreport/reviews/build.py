@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from evreport.data.evidence import Evidence
 from evreport.data.load import load_evidence, load_rows
+from evreport.metrics.cores import side_by_side
 from evreport.metrics.profit import decision_curve
 from evreport.metrics.threshold_table import bin_table
 from evreport.reviews.comparison import compare
@@ -40,10 +41,8 @@ def _measure(settings: Settings, evidence: Evidence, period: str | None, history
 
     models = list(zip(evidence.models, evidence.tallies, strict=True))
     subjects = [subject_of(column, own, values) for column, own in models]
-    figures, details, bests = zip(
-        *(overall_figures(column, s, constraints) for column, s in zip(evidence.models, subjects, strict=True)),
-        strict=True,
-    )
+    measured = side_by_side(lambda n: overall_figures(evidence.models[n], subjects[n], constraints), range(len(models)))
+    figures, details, bests = zip(*measured, strict=True)
     overall = Part("overall", "", "", evidence.account.evaluated, figures)
     if reference:
         overall = maker.set_against(overall, tally, reference.overall, reference.against)

@@ -151,3 +151,16 @@ def test_the_value_curve_by_hand():
     assert curve.table.value.tolist() == [0, 7.5, 0, 7.5, 0]
     assert (curve.best_threshold, curve.tied_thresholds, curve.best_value) == (0.9, [0.9, 0.5], 7.5)
     assert (curve.flag_everyone, curve.flag_nobody, curve.break_even) == (0, 0, 0.5)
+
+
+@pytest.mark.parametrize("resolution", [1, 0.6, 0.35, 0.15, 0.1, 0.0001])
+@pytest.mark.parametrize(("precision", "weighted"), [(np.float64, False), (np.float32, False), (np.float64, True)])
+def test_both_routines_bin_as_exact_decimals_do(resolution, precision, weighted):
+    random = np.random.default_rng(0)
+    units, truth = np.append(random.integers(0, 20_001, 40_000), [0, 20_000]), random.random(40_002) < 0.3
+    scores, weights = (units / 20_000).astype(precision), random.integers(0, 4, 40_002) if weighted else None
+    bins = np.maximum(-(-units // round(20_000 * resolution)), 1) - 1
+    expected = np.bincount(bins, truth * (1 if weights is None else weights))[::-1].tolist()
+    alone = ev.performance_by_probability(scores, truth, resolution, weights=weights)
+    assert alone["Positive.Examples"].tolist() == expected
+    assert alone.equals(ev.table_at_threshold(scores, truth, table_resolution=resolution, weights=weights).table)

@@ -165,7 +165,7 @@ class _Totals:
             sums = self._sums(keys)
             scores = [self._as_tallied(each, sums.columns[key]) for key, each in both.items()]
             tallies = [evidence.tallies[0], evidence.tallies[model]]
-            return next(pair_with_champion(scores, sums.is_positive, sums.terms, tallies, [self._cuts.threshold] * 2))
+            return pair_with_champion(scores, sums.is_positive, sums.terms, tallies, [self._cuts.threshold] * 2)[0]
         sums = self._sums({key: self._is_flagged(each) for key, each in both.items()})
         champion, challenger = (to_numpy(sums.columns[key]).astype(bool) for key in both)
         return Pairing(overlap_sums(champion, challenger, sums.is_positive, sums.terms), np.full(2, np.nan))
