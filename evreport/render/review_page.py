@@ -15,6 +15,7 @@ from evreport.render.text import caret_groups, why_undefined
 from evreport.reviews.result import APPROXIMATE_UNDER, ReviewResult
 
 MOST_ROWS = {"findings": 4, "segments": 20, "periods": 24, "bins": 100}
+_ROOMY_LINES = {"A4": 19, "Letter": 15}
 _BIN_HEADINGS = "Bin Pos. Neg. TP FP TN FN Prec. Recall F1 Acc. FPR TNR NPV RPP Gain"
 
 
@@ -36,6 +37,7 @@ def review_html(review: ReviewResult) -> str:
         total=partial(fmt.total_money, currency=currency),
         about=partial(fmt.about, currency=currency),
         most=MOST_ROWS,
+        is_crowded=_summary_lines(review) > _ROOMY_LINES[look.paper],
         approximate_under=APPROXIMATE_UNDER,
         caret_rows=list(chain(*caret_groups(review.details[0].statistics, partial(fmt.fixed, places=4), fmt.p_value))),
         why_undefined=why_undefined(review.overall.champion.confusion),
@@ -44,6 +46,13 @@ def review_html(review: ReviewResult) -> str:
         settings_text=_written(made["settings"]["data"] | made["settings"]["decision"], "; "),
         **_bin_table(review.table),
     )
+
+
+def _summary_lines(review: ReviewResult) -> int:
+    """About how many lines of text page one has, to tell whether it must be set tighter to fit."""
+    findings = [sentences.finding(review, finding) for finding in review.findings[: MOST_ROWS["findings"]]]
+    texts = [*findings, sentences.worth(review), *sentences.advice(review), *sentences.examined(review).values()]
+    return sum(-(-len(text) // 90) for text in texts) + len(review.title) // 40 + review.has_approximate_intervals
 
 
 def _written(settings: Mapping[str, Any], between: str) -> str:

@@ -23,6 +23,7 @@ FORMAT = 1
 APPROXIMATE_UNDER = 200
 """With fewer cases of either class, intervals may cover the truth less often than they claim."""
 LEAST_AUC_LEAD = 0.005
+RANKING_KINDS = ("gini_fall", "reversed")
 
 Verdict = Literal["green", "amber", "red", "grey"]
 SEVERITY: dict[Verdict, int] = {"green": 0, "grey": 1, "amber": 2, "red": 3}
@@ -45,6 +46,11 @@ class Part:
     @property
     def champion(self) -> Figures:
         return self.models[0]
+
+    @property
+    def has_stake(self) -> bool:
+        """Whether its ranking has failed against a reference, which is when `drift.at_stake` is worth stating."""
+        return self.drift is not None and not self.raised.isdisjoint(RANKING_KINDS)
 
     @property
     def effective(self) -> tuple[float, float]:

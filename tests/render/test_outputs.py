@@ -203,3 +203,16 @@ def test_the_page_gives_the_bound_on_auc_where_scores_were_grouped(sound):
     grouped, exact = (ev.review(each, score="p", truth="y", exact_scores=200) for each in (rows.lazy(), rows))
     assert f"moves the AUC by at most {grouped.details[0].auc_error_bound:.1e}" in grouped.to_html()
     assert "fine grid" not in exact.to_html()
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_a_page_one_with_much_to_say_still_fits(sound, paper):
+    rows = sound(30_000).assign(weight=2.0, better=lambda frame: frame.p)
+    late = rows.day >= "2026-08-01"
+    rows["p"] = rows.p.mask(late, rows.p * np.random.default_rng(1).random(30_000)).mask(rows.index % 12 == 0)
+    options = {"by": "region", "date": "day", "weight": "weight", "value": "tp=45,fp=-30", "paper": paper}
+    result = ev.review(rows, score=["p", "better"], truth="y", **options)
+    assert len(result.findings) >= 4
+    first, second, *_ = PdfReader(io.BytesIO(result.to_bytes("pdf"))).pages
+    assert "sampling weights" in first.extract_text()
+    assert "Decision" in second.extract_text()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from evreport.render import format as fmt
 from evreport.render.sentences.terms import constraints, place
 from evreport.reviews.checks import left_out_share
-from evreport.reviews.result import Finding, Part, ReviewResult
+from evreport.reviews.result import RANKING_KINDS, Finding, Part, ReviewResult
 
 
 def finding(review: ReviewResult, found: Finding) -> str:
@@ -25,8 +25,7 @@ def finding(review: ReviewResult, found: Finding) -> str:
 
 
 def _at_stake(found: Finding) -> float:
-    is_of_ranking = found.kind in ("gini_fall", "reversed")
-    return sum(part.drift.at_stake for part in found.parts if part.drift and is_of_ranking)
+    return sum(part.drift.at_stake for part in found.parts if part.drift and found.kind in RANKING_KINDS)
 
 
 def _auc(part: Part) -> str:
