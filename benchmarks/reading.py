@@ -35,7 +35,7 @@ def table(rows: int, segments: int = 10) -> pl.DataFrame:
             "region": pl.Series([f"region {number}" for number in range(segments)]).gather(
                 random.integers(0, segments, rows)
             ),
-            "day": pl.Series(np.datetime64("2026-01-01") + random.integers(0, 365, rows)),
+            "day": pl.Series(np.datetime64("2026-01-01") + random.integers(0, 365, rows).astype("m8[D]")),
             "amount": random.lognormal(6, 1, rows).round(2),
         }
     )

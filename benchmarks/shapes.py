@@ -42,7 +42,7 @@ def population():
             "amount": random.lognormal(6, 0.5, ROWS).round(2),
             "region": random.choice([f"Region {number}" for number in range(10)], ROWS),
             "store": random.integers(0, 1000, ROWS),
-            "day": np.datetime64("2026-01-01") + random.integers(0, 365, ROWS),
+            "day": np.datetime64("2026-01-01") + random.integers(0, 365, ROWS).astype("m8[D]"),
             **{name: 1 / (1 + np.exp(random.normal(0, 0.4, ROWS) - logit)) for name in MODELS[1:]},
         }
     )

@@ -104,7 +104,7 @@ def named(rows, fault, with_baseline, seed):
     """Whether a review with 10 segments and 12 months names the fault; with none planted, whether it alarms."""
     random = np.random.default_rng([rows, with_baseline, seed])
     frame, baseline = ({**sample(rows, random), "region": random.integers(0, 10, rows)} for _ in range(2))
-    frame["day"] = np.datetime64("2026-01-01") + random.integers(0, 365, rows)
+    frame["day"] = np.datetime64("2026-01-01") + random.integers(0, 365, rows).astype("m8[D]")
     # Without a baseline, a change can show only against earlier months, so it is planted in the last.
     changed = (frame["day"] >= np.datetime64("2026-12-01")) | with_baseline
     expected = {"fall": "gini_fall", "odds": "calibration", "segment": "gini_fall", "shift": "shift"}.get(fault)

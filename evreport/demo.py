@@ -63,7 +63,7 @@ def _customers(
     rows = per_month * len(months)
     month = np.repeat(np.arange(len(months)), per_month)
     starts, lengths = np.array([each.start for each in months], "M8[D]"), np.array([m.last_day.day for m in months])
-    days = starts[month] + (np.arange(rows) % per_month * lengths[month] // per_month)
+    days = starts[month] + (np.arange(rows) % per_month * lengths[month] // per_month).astype("m8[D]")
     region = random.choice(list(REGIONS), rows, p=list(REGIONS.values()))
     annual_value = np.round(random.lognormal(6.15, 0.45, rows))
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing of the named needs (venv, pango, fonts, r, engines), saying so first.
+# Installs what is missing of the named needs (venv, pango, fonts, r, engines, systemd), saying so first.
 # Without the right to install, it prints the exact command and fails.
 set -euo pipefail
 python=${PYTHON:-python3}
@@ -11,6 +11,7 @@ present() {
       [ "$(PATH=$PATH:/sbin ldconfig -p | grep -oE 'libpangoft2|libharfbuzz-subset' | sort -u | wc -l)" = 2 ] ;;
     fonts) [ "$(uname)" = Darwin ] || [ -n "$(fc-list Inter)" ] ;;
     r) Rscript -e 'for (name in c("ROCR", "caret", "dplyr", "e1071")) find.package(name)' ;;
+    systemd) command -v systemd-analyze ;;
     engines) java -version && { command -v initdb || ls /usr/lib/postgresql/*/bin/initdb; } ;;
   esac >/dev/null 2>&1
 }

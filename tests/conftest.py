@@ -47,7 +47,7 @@ def sound():
         random = np.random.default_rng(seed)
         y = (random.random(rows) < share).astype(int)
         logit = separation * (random.normal(size=rows) + separation * (y - 0.5)) + np.log(share / (1 - share))
-        days = np.datetime64("2026-01-01") + random.integers(0, 365, rows)
+        days = np.datetime64("2026-01-01") + random.integers(0, 365, rows).astype("m8[D]")
         return pd.DataFrame({"p": expit(logit), "y": y, "region": random.choice(list("ABCDE"), rows), "day": days})
 
     return make
