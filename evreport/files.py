@@ -7,6 +7,13 @@ from pathlib import Path
 
 from evreport.errors import OutsideError
 
+DRAFT_PATTERN = f".{'[0-9a-f]' * 16}.part"
+"""Matches every name that `draft_in` gives, so that what a killed process left can be swept up."""
+
+
+def draft_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(8)}.part"
+
 
 def write_atomically(contents: Mapping[Path, bytes]) -> None:
     """Write every file in full beside its target, and only then move them all into place."""
@@ -15,7 +22,7 @@ def write_atomically(contents: Mapping[Path, bytes]) -> None:
         for path, content in contents.items():
             target = path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
-            draft = target.with_name(f".{secrets.token_hex(8)}.part")
+            draft = draft_in(target.parent)
             with draft.open("xb") as file:
                 drafts[path] = draft
                 if target.exists():

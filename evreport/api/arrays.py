@@ -1,6 +1,6 @@
 """The functions that take scores and outcomes as lists, arrays or series. Scores come first, as in R."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +72,7 @@ class ThresholdResult(ThresholdTable):
         return render_html("notebook.html", ReportSettings(), text=text, dropped=self.dropped, drawn=self._charts())
 
     def _on_users_scale(self, points: Curves) -> Curves:
-        return Curves(**vars(points) | {"threshold": self.scale.sign * points.threshold})
+        return replace(points, threshold=self.scale.sign * points.threshold)
 
     def _charts(self) -> list[Chart]:
         marked = self.tally.index_at(self.scale.sign * np.array([self.threshold, self.optimal_threshold]))

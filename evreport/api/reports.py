@@ -172,7 +172,7 @@ class ParityResult(_Saved):
     @property
     def defects(self) -> list[str]:
         """The names of the R script's defects that show on this data."""
-        return self.to_dict()["defects"]
+        return list(self.certificate.defects)
 
     def to_html(self) -> str:
         from evreport.render.certificate import certificate_html

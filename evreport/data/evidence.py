@@ -30,8 +30,12 @@ class Account:
     """Sentences on anything else a validator should know, such as outcomes that matched no row."""
 
     @property
+    def excluded(self) -> dict[str, int]:
+        return {reason: each.rows for reason, each in self.left_out.items()}
+
+    @property
     def read(self) -> int:
-        return self.evaluated + sum(each.rows for each in self.left_out.values())
+        return self.evaluated + sum(self.excluded.values())
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -18,19 +17,13 @@ from filelock import FileLock, Timeout
 
 from evreport.delivery.ledger import Ledger, open_ledger
 from evreport.errors import InputError, OutsideError
-from evreport.files import write_atomically
+from evreport.files import DRAFT_PATTERN, draft_in, write_atomically
 from evreport.periods import Every, Period
 from evreport.settings import Settings, load_settings
 
 FORMAT = 1
 LOCK_SECONDS = 900
 _MANIFEST_KEYS = {"created", "verdict", "headline", "rows", "figures", "source_sha256", "mail", "sha256"}
-_DRAFT = f".{'[0-9a-f]' * 16}.part"
-
-
-def draft_in(folder: Path) -> Path:
-    """Named like those of `write_atomically`, so that one sweep finds them all."""
-    return folder / f".{secrets.token_hex(8)}.part"
 
 
 @cache
@@ -190,7 +183,7 @@ class Archive:
 
     def sweep(self) -> None:
         """Remove the drafts of a run that was killed. Call it under the lock."""
-        for draft in (*self.root.glob(_DRAFT), *self.outbox.glob(_DRAFT)):
+        for draft in (*self.root.glob(DRAFT_PATTERN), *self.outbox.glob(DRAFT_PATTERN)):
             shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
     def publish(self, revision: Revision, files: Mapping[str, bytes], facts: Mapping[str, Any]) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from evreport.delivery.archive import Archive, Revision, draft_in, period_named
+from evreport.delivery.archive import Archive, Revision, period_named
 from evreport.delivery.dispatch import Dispatch, Problem, log, name_of
 from evreport.delivery.ledger import DamagedLedger, Ledger, Message, open_ledger
 from evreport.delivery.letter import Letter, checked_addresses, new_message_id, recipients
 from evreport.errors import InputError, OutsideError, suggestion
+from evreport.files import draft_in
 from evreport.periods import Period
 from evreport.settings import Settings
 

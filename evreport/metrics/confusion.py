@@ -67,6 +67,11 @@ class Confusion:
     def total(self) -> float:
         return self.positives + self.negatives
 
+    @property
+    def one_sided(self) -> bool:
+        """Whether every score lies on one side of the threshold."""
+        return not (self.flagged and self.passed)
+
 
 def confusion_at(tally: Tally, entry: int) -> Confusion:
     return _split(tally.tp, tally.fp, entry)

@@ -88,8 +88,8 @@ def round_threshold(tally: Tally, matrix: CostBenefit, constraints: Constraints,
     at_start, at_best = total_values(tally, matrix, [start, best])
 
     def serves(threshold: float) -> bool:
-        entries = tally.index_at([threshold])
-        keeps_gain = at_best - total_values(tally, matrix, entries)[0] <= 0.03 * abs(at_best - at_start)
-        return bool(keeps_gain and constraints.allow(tally.take(entries), tally)[0])
+        entry = int(tally.index_at(threshold))
+        keeps_gain = at_best - total_values(tally, matrix, [entry])[0] <= 0.03 * abs(at_best - at_start)
+        return bool(keeps_gain) and constraints.allow_entry(tally, entry)
 
     return next(filter(serves, _roundings(float(tally.thresholds[best]), 2)))

@@ -26,6 +26,9 @@ class Constraints:
             & (entries.tp >= whole.positives * self.least_recall * (1 - _SLACK))
         )
 
+    def allow_entry(self, tally: Tally, entry: int) -> bool:
+        return bool(self.allow(tally.take([entry]), tally)[0])
+
 
 UNCONSTRAINED = Constraints()
 

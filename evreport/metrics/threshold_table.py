@@ -45,8 +45,7 @@ class ThresholdTable:
 
     @property
     def one_sided(self) -> bool:
-        """Whether every score lies on one side of the threshold."""
-        return not (self.confusion.flagged and self.confusion.passed)
+        return self.confusion.one_sided
 
 
 def bin_table(tally: Tally, scale: Scale, resolution: float) -> Table:

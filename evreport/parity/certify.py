@@ -155,7 +155,7 @@ def _beyond_r(settings: Settings, evidence: Evidence, case: Case) -> Iterator[st
         yield f"The weights in {quoted(data.weight)}: the script takes none, so both sides counted each row once."
     if decision.amount_columns:
         yield "Values that differ by row: the script takes none, so both sides used a cost of 1 for each error."
-    if decision.capacity or decision.min_precision or decision.min_recall:
+    if decision.has_constraints:
         yield "The constraints on the threshold: both sides looked for the optimum without them."
     if data.by or data.date:
         yield "Segments and periods: the rows were compared as one whole."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from evreport.render import format as fmt
 from evreport.render import sentences
 from evreport.render.strict_json import plain
+from evreport.render.text import hanging
 from evreport.settings.report import ReportSettings
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def certificate_dict(certificate: "Certificate") -> dict[str, Any]:
             "score": certificate.score,
             "truth": certificate.truth,
             "rows": account and account.evaluated,
-            "excluded": {reason: each.rows for reason, each in account.left_out.items()} if account else {},
+            "excluded": account.excluded if account else {},
             "arguments": certificate.arguments,
             "failure": certificate.failure,
             "r_output": certificate.r_output,
@@ -78,8 +79,7 @@ def certificate_text(certificate: "Certificate") -> str:
 
 
 def _wrapped(text: str, first: str = "") -> str:
-    shown = fmt.name(text, 2000)
-    return textwrap.fill(shown, 100, initial_indent=first, subsequent_indent=" " * len(first), break_on_hyphens=False)
+    return hanging(fmt.name(text, 2000), first)
 
 
 def _parts(certificate: "Certificate") -> list[str]:

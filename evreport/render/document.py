@@ -46,7 +46,7 @@ def review_dict(review: ReviewResult) -> dict[str, Any]:
         "advice": sentences.advice(review),
         "rows_read": account.read,
         "rows": account.evaluated,
-        "excluded": {reason: each.rows for reason, each in account.left_out.items()},
+        "excluded": account.excluded,
         "positive": review.positive,
         "negative": review.negative,
         "weights": review.settings.data.weight_kind if review.settings.data.weight else None,

@@ -30,4 +30,5 @@ def plain(data: Any) -> Any:
 
 
 def json_bytes(data: Any) -> bytes:
-    return json.dumps(plain(data), ensure_ascii=False, allow_nan=False, indent=1).encode() + b"\n"
+    """Of what `plain` gave."""
+    return json.dumps(data, ensure_ascii=False, allow_nan=False, indent=1).encode() + b"\n"

@@ -4,6 +4,7 @@ import math
 import shutil
 import textwrap
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from evreport.metrics.bins import Table
@@ -128,15 +129,16 @@ def _wrapped(table: Table, width: int) -> list[list[str]]:
     return [_aligned(block) for block in blocks]
 
 
+def hanging(text: str, first: str = "", width: int = 100) -> str:
+    """The text after `first`, with its later lines indented as far."""
+    return textwrap.fill(text, width, initial_indent=first, subsequent_indent=" " * len(first), break_on_hyphens=False)
+
+
 def review_text(review: "ReviewResult", width: int = 100) -> str:
     """Page one."""
     from evreport.render import sentences
 
-    def wrapped(text: str, first: str = "") -> str:
-        return textwrap.fill(
-            text, width, initial_indent=first, subsequent_indent=" " * len(first), break_on_hyphens=False
-        )
-
+    wrapped = partial(hanging, width=width)
     facts = sentences.examined(review)
     auc = review.overall.champion.metrics["auc"]
     detail = auc.reason or f"95% interval {fmt.interval(auc, fmt.number)}"

@@ -95,7 +95,7 @@ def decide(
 
     def policy(entry: int, threshold: float | None = None) -> Policy:
         counts, total = confusion_at(tally, entry), float(total_values(tally, matrix, [entry])[0])
-        allowed = bool(constraints.allow(tally.take([entry]), tally)[0])
+        allowed = constraints.allow_entry(tally, entry)
         threshold = threshold_of(entry) if threshold is None else threshold
         return Policy(threshold, counts.flagged, counts.tp, total, total / tally.total, allowed)
 

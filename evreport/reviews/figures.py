@@ -114,7 +114,7 @@ def overall_figures(
         curves=replace(curves, threshold=sign * curves.threshold),
         today=curves.place(tally.thresholds[subject.entry]),
         best=None if best is None else curves.place(tally.thresholds[best]),
-        meets_constraints=bool(constraints.allow(tally.take([subject.entry]), tally)[0]),
+        meets_constraints=constraints.allow_entry(tally, subject.entry),
         depths=depths(tally),
         histogram_edges=sign * edges,
         histogram=histogram,

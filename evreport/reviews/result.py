@@ -115,7 +115,7 @@ class ReviewResult:
         """Whether today's threshold can mean the same for every model."""
         if len({detail.column.scale for detail in self.details}) > 1:
             return False
-        one_sided = [not (each.confusion.flagged and each.confusion.passed) for each in self.overall.models]
+        one_sided = (each.confusion.one_sided for each in self.overall.models)
         return self.details[0].column.scale.is_probability or not any(one_sided)
 
     @property
