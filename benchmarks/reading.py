@@ -116,7 +116,7 @@ def formats() -> Iterator[list[object]]:
     for suffix, (write, read) in cases.items():
         path = made(f"reading-format.{suffix}", write)
         ours, bare = best_time(load(path), 2), best_time(partial(read, path), 2)
-        yield [suffix, f"{load(path)().account.read:,}", f"{ours:.2f} s", f"{bare:.2f} s", against(ours / bare)]
+        yield [suffix, f"{load(path)().row_counts.read:,}", f"{ours:.2f} s", f"{bare:.2f} s", against(ours / bare)]
 
 
 def shapes() -> Iterator[list[object]]:

@@ -79,8 +79,8 @@ def _customers(
     outcomes[random.random(rows) < 0.002] = ""
     columns = (days.astype(str), region, annual_value, champion, challenger, outcomes)
     lines = [
-        f"{customer},{day},{place},{value:.0f},{p:.4f},{p2:.4f},{outcome}\n"
-        for customer, (day, place, value, p, p2, outcome) in enumerate(
+        f"{customer},{day},{area},{value:.0f},{p:.4f},{p2:.4f},{outcome}\n"
+        for customer, (day, area, value, p, p2, outcome) in enumerate(
             zip(*(column.tolist() for column in columns), strict=True), start=first_id
         )
     ]

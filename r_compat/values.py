@@ -136,7 +136,7 @@ def from_r(value: Value) -> Any:
         return None
     about = _About.of(attributes)
     if "data.frame" in about.classes:
-        columns = {place: _nullable(_elements(each, _About.of(each[2]))) for place, each in enumerate(data)}
+        columns = {position: _nullable(_elements(each, _About.of(each[2]))) for position, each in enumerate(data)}
         return pd.DataFrame(columns, index=about.row_names).set_axis(about.names or [], axis=1)
     if kind == "list":
         items = [from_r(each) for each in data]
@@ -150,7 +150,7 @@ def from_r(value: Value) -> Any:
         array = np.reshape(vector, about.shape, order="F")
         if len(labels) != 2:
             return array
-        columns = {place: _nullable(column) for place, column in enumerate(array.T)}
+        columns = {position: _nullable(column) for position, column in enumerate(array.T)}
         return pd.DataFrame(columns, index=labels[0]).set_axis(labels[1] or range(len(columns)), axis=1)
     if names := labels[0] if labels else about.names:
         return pd.Series(_nullable(vector), names)

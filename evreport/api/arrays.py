@@ -18,8 +18,9 @@ from evreport.metrics.tally import Tally
 from evreport.metrics.terms import row_terms
 from evreport.metrics.threshold_table import ThresholdTable, threshold_table
 from evreport.metrics.value import CostBenefit, total_values
+from evreport.naming import renamed
 from evreport.render.chart import Chart
-from evreport.render.curve_charts import Traced, r_charts
+from evreport.render.curve_charts import ModelCurves, r_charts
 from evreport.render.text import threshold_table_text
 from evreport.settings.decision import DecisionSettings
 from evreport.settings.report import ReportSettings
@@ -77,8 +78,10 @@ class ThresholdResult(ThresholdTable):
     def _charts(self) -> list[Chart]:
         marked = self.tally.index_at(self.scale.sign * np.array([self.threshold, self.optimal_threshold]))
         points = outline(self.tally, self.matrix, *marked)
-        today, best = (points.place(threshold) for threshold in self.tally.thresholds[marked])
-        model = Traced(self.label, self._on_users_scale(points), self.threshold, today, best, self.scale.is_probability)
+        today, best = (points.index_of(threshold) for threshold in self.tally.thresholds[marked])
+        model = ModelCurves(
+            self.label, self._on_users_scale(points), self.threshold, today, best, self.scale.is_probability
+        )
         return r_charts(model)
 
 
@@ -101,9 +104,10 @@ def table_at_threshold(
 
     `legacy=True` gives R's figures, defects included. `weights` are read as sampling weights.
     """
-    decision = DecisionSettings.checked(
-        {"threshold": threshold, "cost_fp": cost_fp, "cost_fn": cost_fn, "resolution": table_resolution}
-    )
+    with renamed(resolution="table_resolution"):
+        decision = DecisionSettings.checked(
+            {"threshold": threshold, "cost_fp": cost_fp, "cost_fn": cost_fn, "resolution": table_resolution}
+        )
     if legacy:
         from evreport.parity.legacy import legacy_threshold_table
 
@@ -122,7 +126,7 @@ def table_at_threshold(
         scores, truth, positive=pos_label, negative=neg_label, weights=weights, drop_missing=drop_missing
     )
     tally = _tally(scored)
-    column = score_column("scores", tally, decision.threshold, flags=False)
+    column = score_column("scores", tally, decision.threshold, from_arrays=True)
     table = threshold_table(
         tally,
         column.scale,

@@ -19,7 +19,7 @@ from evreport.render.text import review_text
 from evreport.render.workbook import review_tables, workbook_bytes
 from evreport.reviews.build import build_review
 from evreport.reviews.result import ReviewResult
-from evreport.settings import Settings, settings_for
+from evreport.settings import Settings, configured
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -154,7 +154,8 @@ def review(source: Any, **options: Any) -> Review:
     """
     if isinstance(options.get("baseline"), Review):
         options["baseline"] = options["baseline"].to_dict()
-    return Review.of(build_review(settings_for(source, options)))
+    with configured(source, options) as settings:
+        return Review.of(build_review(settings))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -198,4 +199,5 @@ def certify_settings(settings: Settings) -> ParityResult:
 
 def check_parity(source: Any = None, **options: Any) -> ParityResult:
     """Run an R script on the source and compare every figure. The options are those of `evreport parity`."""
-    return certify_settings(settings_for(source, options))
+    with configured(source, options) as settings:
+        return certify_settings(settings)

@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from evreport.errors import InputError, OutsideError, suggestion
+from evreport.naming import as_option, spelled
 from evreport.version import VERSION
 
 COMMANDS = {
@@ -56,7 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")
     try:
         arguments = _parse(words)
-        return arguments.run(arguments)
+        with spelled(as_option):
+            return int(arguments.run(arguments))
     except (InputError, OutsideError) as error:
         print(f"evreport: {error}", file=sys.stderr)
         return error.exit_code

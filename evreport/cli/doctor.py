@@ -9,7 +9,7 @@ from pathlib import Path
 from r_compat import RError, Session
 from r_compat.installation import INSTALL_RPY2, find_home, has_rpy2
 
-Check = tuple[str, bool, str]
+Diagnosis = tuple[str, bool, str]
 """A name, whether it passed, and a detail or the remedy."""
 
 R_PACKAGES = ("ROCR", "caret", "e1071", "dplyr")
@@ -24,22 +24,22 @@ def run(arguments: argparse.Namespace) -> int:
     from evreport.settings import Settings, load_settings
 
     parity = (load_settings(arguments.file) if arguments.file else Settings()).parity
-    machine = [_show(check) for check in _pdf_checks()]
+    machine = [_show(diagnosis) for diagnosis in _pdf_diagnoses()]
     needs_r = parity.script is not None
-    machine += [_show(check, needs_r) for check in _r_checks(arguments.r_home or parity.r_home)]
+    machine += [_show(diagnosis, needs_r) for diagnosis in _r_diagnoses(arguments.r_home or parity.r_home)]
     review = []
     if arguments.file:
-        from evreport.delivery.checkup import check_review
+        from evreport.delivery.checkup import diagnose_review
 
-        review = [_show(check) for check in check_review(arguments.file)]
+        review = [_show(diagnosis) for diagnosis in diagnose_review(arguments.file)]
     failed = (machine + review).count(False)
     print(f"\nChecks failed: {failed}." if failed else "\nNothing that is needed is missing.")
     return int(failed > 0)
 
 
-def _show(check: Check, needed: bool = True) -> bool:
+def _show(diagnosis: Diagnosis, needed: bool = True) -> bool:
     """Print it at once, since the next may be slow. Gives whether all is well."""
-    name, passed, detail = check
+    name, passed, detail = diagnosis
     start = f"{'ok' if passed else 'FAILED' if needed else 'absent':<7} {name:<12} "
     text = detail if passed or needed else f"{detail} Only parity needs it."
     lines = textwrap.wrap(text, 100 - len(start), break_long_words=False, break_on_hyphens=False)
@@ -47,7 +47,7 @@ def _show(check: Check, needed: bool = True) -> bool:
     return passed or not needed
 
 
-def _pdf_checks() -> Iterator[Check]:
+def _pdf_diagnoses() -> Iterator[Diagnosis]:
     from evreport.render.pdf import pango_fault
 
     if remedy := pango_fault():
@@ -60,7 +60,7 @@ def _pdf_checks() -> Iterator[Check]:
     yield _fonts()
 
 
-def _fonts() -> Check:
+def _fonts() -> Diagnosis:
     """Ask Fontconfig, as Pango does, since laying out text with no font at all can crash it."""
     from weasyprint.text.ffi import ffi, fontconfig
 
@@ -71,7 +71,7 @@ def _fonts() -> Check:
     return "Fonts", False, "A PDF needs a font. Install one, as with `sudo apt-get install fonts-inter`."
 
 
-def _r_checks(r_home: Path | None) -> Iterator[Check]:
+def _r_diagnoses(r_home: Path | None) -> Iterator[Diagnosis]:
     try:
         home = find_home(r_home)
     except RError as error:
@@ -94,7 +94,7 @@ def _r_checks(r_home: Path | None) -> Iterator[Check]:
             yield from (_r_package(session, name) for name in R_PACKAGES)
 
 
-def _r_package(session: Session, name: str) -> Check:
+def _r_package(session: Session, name: str) -> Diagnosis:
     """It is loaded, since one built for another R is installed and yet of no use."""
     try:
         return name, True, session.call("getNamespaceVersion", name).value["version"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evreport.delivery.archive import Archive, Revision
 from evreport.delivery.ledger import Ledger, Message
-from evreport.delivery.post import rebuild_ledger
+from evreport.delivery.mail_queue import rebuild_ledger
 from evreport.settings import load_settings
 
 

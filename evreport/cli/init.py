@@ -48,8 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{target} does not end in .toml, so `evreport report` would take it for data. Rename it.")
     if target.exists() and not arguments.force:
         raise InputError(f"{target} exists. Name another file with -o, or add --force to replace it.")
-    settings = settings_from(arguments)
-    proposal = propose(settings.data)
+    with settings_from(arguments) as settings:
+        proposal = propose(settings.data)
     lines = [
         f"# Proposed from {proposal.rows:,} rows. These are guesses: check each line, then run",
         f"#     evreport report {target.name} -o review.pdf",
@@ -111,8 +111,7 @@ def _data_table(proposal: "Proposal", settings: Settings, target: Path) -> list[
     )
     if proposal.dates:
         lines.append(_line("date", proposal.dates[0], f"for the trend by month{_or(proposal.dates[1:])}"))
-    for name, options in proposal.unclear_dates.items():
-        formats = re.findall(r"'(.*?)'", options, re.DOTALL)
+    for name, formats in proposal.unclear_dates.items():
         lines.append(_line("date", name, "the order of day and month is unclear: choose a format too", active=False))
         lines += [_line("date_format", each, active=False) for each in formats]
     if proposal.segments:

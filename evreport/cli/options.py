@@ -2,9 +2,10 @@
 
 import argparse
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from typing import Any, Literal, get_args, get_origin
 
-from evreport.settings import OPTION_SECTIONS, Settings, settings_for
+from evreport.settings import OPTION_SECTIONS, Settings, configured
 
 _PLACEHOLDERS = {
     **dict.fromkeys(["score", "truth", "weight", "by", "date", "key"], "COL"),
@@ -54,6 +55,6 @@ def _shape(name: str, kind: Any) -> dict[str, Any]:
     }
 
 
-def settings_from(arguments: argparse.Namespace) -> Settings:
+def settings_from(arguments: argparse.Namespace) -> AbstractContextManager[Settings]:
     names = {"title", *(name for section in OPTION_SECTIONS.values() for name in section.model_fields)} - _NOT_FLAGS
-    return settings_for(arguments.source, {name: value for name, value in vars(arguments).items() if name in names})
+    return configured(arguments.source, {name: value for name, value in vars(arguments).items() if name in names})

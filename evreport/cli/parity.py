@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from evreport.api.reports import CERTIFICATE_FORMATS, certify_settings, check_outputs
 
-    settings = settings_from(arguments)
-    check_outputs(arguments.output, CERTIFICATE_FORMATS, settings)
-    result = certify_settings(settings)
+    with settings_from(arguments) as settings:
+        check_outputs(arguments.output, CERTIFICATE_FORMATS, settings)
+        result = certify_settings(settings)
     result.save(*arguments.output)
     print(result)
     if arguments.output:

@@ -23,14 +23,14 @@ def run(arguments: argparse.Namespace) -> int:
     from evreport.api.reports import REVIEW_FORMATS, Review, check_outputs
     from evreport.reviews.build import build_review
 
-    settings = settings_from(arguments)
-    outputs = check_outputs(arguments.output, REVIEW_FORMATS, settings)
-    if arguments.email:
-        from evreport.cli.run import printed_log
-        from evreport.delivery.one_off import mail_option, send_once
+    with settings_from(arguments) as settings:
+        outputs = check_outputs(arguments.output, REVIEW_FORMATS, settings)
+        if arguments.email:
+            from evreport.cli.run import printed_log
+            from evreport.delivery.one_off import mail_option, send_once
 
-        email = mail_option(settings.email, arguments.email)
-    review = Review.of(build_review(settings))
+            email = mail_option(settings.email, arguments.email)
+        review = Review.of(build_review(settings))
     review.save(*arguments.output)
     print(review)
     print(f"\nWrote {', '.join(arguments.output)}" if arguments.output else "\nAdd -o review.pdf for the whole review.")

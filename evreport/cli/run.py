@@ -10,6 +10,7 @@ from pathlib import Path
 from evreport.delivery import run_review
 from evreport.delivery.dispatch import log
 from evreport.errors import InputError, OutsideError
+from evreport.settings.base import SettingsFileError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,8 +57,9 @@ def _run_file(file: Path, arguments: argparse.Namespace) -> int:
             options = {name: getattr(arguments, name) for name in ("dry_run", "resend", "only")}
             return int(run_review(file, arguments.period, **options).reached_fail_on)
         except (InputError, OutsideError) as error:
-            for line in str(error).splitlines():
-                log.error("%s", line.removeprefix(f"{file}: "))
+            # Each line of the log already names the file.
+            for line in (error.explanation if isinstance(error, SettingsFileError) else str(error)).splitlines():
+                log.error("%s", line)
             return error.exit_code
         except Exception:
             log.exception("The run failed unexpectedly")

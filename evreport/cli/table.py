@@ -18,11 +18,12 @@ def run(arguments: argparse.Namespace) -> int:
     from evreport.render.sentences import rows
     from evreport.reviews.tables import threshold_tables
 
-    tables, account = threshold_tables(settings_from(arguments), arguments.legacy)
+    with settings_from(arguments) as settings:
+        tables, row_counts = threshold_tables(settings, arguments.legacy)
     results = [ThresholdResult(**vars(table)) for table in tables]
     if arguments.plot:
         from evreport.render.figure import image_bytes
 
         write_atomically({arguments.plot: image_bytes(results[0].plot(), arguments.plot)})
-    print(*results, "\n".join([f"Rows: {rows(account)}", *account.notes]), sep="\n\n")
+    print(*results, "\n".join([f"Rows: {rows(row_counts)}", *row_counts.notes]), sep="\n\n")
     return 0

@@ -12,6 +12,7 @@ from evreport.data.labels import Labels
 from evreport.data.wording import MISSING, as_text, counted, quoted
 from evreport.errors import InputError
 from evreport.metrics.tally import Flags, Floats
+from evreport.naming import renamed
 
 LARGEST_AMOUNT = 1e60
 """Of a weight or an amount: sums of their products and squares must stay finite."""
@@ -42,7 +43,8 @@ def check_arrays(
     columns = {name: _one_column(name, values) for name, values in given.items()}
     _check_alignment(columns)
     numbers = {name: _numbers(name, values) for name, values in columns.items() if name != "truth"}
-    labels = Labels("truth", positive, negative, flags=False)
+    with renamed(positive="pos_label", negative="neg_label"):
+        labels = Labels("truth", positive, negative)
     classes = labels.classify(_coded(columns["truth"]), "position {}".format)
     names = labels.names()
 

@@ -70,7 +70,7 @@ def decoded(array: pa.Array) -> pa.Array:
 
 
 def encode(array: pa.Array) -> tuple[NDArray[Any], pa.Array]:
-    """Each row's place among the distinct values, and those values. Nulls have the place after the last."""
+    """Each row's position among the distinct values, and those values. Nulls have the position after the last."""
     if pa.types.is_null(array.type) or pa.types.is_string_view(array.type):
         array = array.cast(pa.string())
     encoded = array.dictionary_encode()

@@ -21,8 +21,8 @@ class Coded:
 
     @classmethod
     def of(cls, cells: Iterable[Any]) -> "Coded":
-        places: dict[Any, int] = defaultdict(count().__next__)
-        return cls(np.fromiter(map(places.__getitem__, cells), np.int32), list(places))
+        positions: dict[Any, int] = defaultdict(count().__next__)
+        return cls(np.fromiter(map(positions.__getitem__, cells), np.int32), list(positions))
 
     def __len__(self) -> int:
         return len(self.codes)

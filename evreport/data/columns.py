@@ -6,6 +6,7 @@ from typing import Any
 
 from evreport.data.wording import as_text, listed, quoted
 from evreport.errors import InputError, suggestion
+from evreport.naming import setting
 from evreport.settings import Settings
 
 MOST_COLUMNS = 20_000
@@ -28,11 +29,11 @@ class Wanted:
         data = settings.data
         if not data.score or not data.truth:
             raise InputError(
-                "Name the column of scores with --score and that of outcomes with --truth, "
+                f"Name the scores' column with {setting('score', ...)} and the outcomes' with {setting('truth', ...)}, "
                 "or let `evreport init SOURCE` propose them."
             )
         if _plain(data.truth) in map(_plain, data.score):
-            raise InputError(f"--score and --truth both name {quoted(data.truth)}. Name two different columns.")
+            raise InputError(f"{setting('score')} and {setting('truth')} both name {quoted(data.truth)}. Change one.")
         amounts = [*filter(None, [data.weight]), *settings.decision.amount_columns]
         needed = [data.score[0], *(data.key or [data.truth]), *amounts, *filter(None, [data.date])]
         names = tuple(dict.fromkeys([*data.score, *needed, *data.by]))

@@ -20,7 +20,7 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
-class Account:
+class RowCounts:
     """Rows read always equal rows evaluated plus rows left out."""
 
     evaluated: int
@@ -44,6 +44,8 @@ class Origin:
     """A file's name without its folders, a table, or a kind of frame. Never a secret."""
     sha256: str | None
     """Of a file's bytes or a frame's used columns; None where the rows stayed in an engine."""
+    assumed_encoding: str | None = None
+    """Such as "Windows-1252", where text was not Unicode and no encoding was named."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Group:
 class Evidence:
     origins: tuple[Origin, ...]
     """The source, then that of the outcomes if there is one."""
-    account: Account
+    row_counts: RowCounts
     positive: str
     negative: str
     models: tuple[ScoreColumn, ...]

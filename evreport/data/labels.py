@@ -10,6 +10,7 @@ from evreport.data.coded import Coded
 from evreport.data.wording import MISSING, as_text, counted, listed, quoted
 from evreport.errors import InputError, suggestion
 from evreport.metrics.tally import Flags
+from evreport.naming import setting
 
 _PAIRS = (("1", "0"), ("1", "-1"), ("yes", "no"), ("y", "n"))
 _OPPOSITES = {"-1": "1", "1": "0", "True": "False", "Yes": "No", "yes": "no", "YES": "NO", "Y": "N", "y": "n"}
@@ -43,11 +44,12 @@ def label_key(value: Any) -> str:
 class Labels:
     """Classify each piece of a column, then call `names`, which refuses labels that do not make two classes."""
 
-    def __init__(self, column: str, positive: Any, negative: Any, flags: bool = True) -> None:
+    def __init__(self, column: str, positive: Any, negative: Any) -> None:
         self._column = column
         self._named = [None if label is None else _spelling(label) for label in (positive, negative)]
         self._positive, self._negative = (None if label is None else _key(label) for label in self._named)
-        self._options = ("--positive", "--negative") if flags else ("pos_label", "neg_label")
+        self._options = (setting("positive"), setting("negative"))
+        self._ask_for_positive = setting("positive", ...)
         self._seen: dict[str, Counter[str]] = {}
         self._first_places: dict[str, str] = {}
         if self._positive is not None and self._positive == self._negative:
@@ -119,7 +121,7 @@ class Labels:
                 f"Correct them, or name both {' and '.join(self._options)} to leave the other rows out."
             )
         if self._named == [None, None] and not is_known_pair(*found):
-            raise InputError(f"{holds}. Name the outcome that high scores predict with {self._options[0]}.")
+            raise InputError(f"{holds}. Name the outcome that high scores predict with {self._ask_for_positive}.")
 
 
 def is_known_pair(*keys: str) -> bool:

@@ -63,7 +63,7 @@ class _Reading:
         self.source, self.later = Source(data.source, request, cleanup), None
         if data.outcomes is not None:
             wanted = Wanted((*data.key, data.truth or ""))
-            request = Request(wanted, data.encoding, table=data.outcomes_table, option="--outcomes-table")
+            request = Request(wanted, data.encoding, table=data.outcomes_table, chosen_by="outcomes_table")
             self.later = Source(data.outcomes, request, cleanup)
 
     def _pass(self) -> tuple[Checker, Outcomes | None, Iterator[Rows]]:
@@ -90,7 +90,7 @@ class _Reading:
         origins = tuple(source.origin() for source in (self.source, self.later) if source)
         notes = outcomes.notes if outcomes else ()
         evidence = summarise(
-            settings, origins, checker.accountant, checker.labels, checker.models, tallier.tallies, checker.days, notes
+            settings, origins, checker.row_counter, checker.labels, checker.models, tallier.tallies, checker.days, notes
         )
         if len(evidence.models) == 1:
             return whole, evidence

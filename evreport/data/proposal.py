@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evreport.data.arrow import to_coded
-from evreport.data.checking.dates import NO_DAY, DateColumn
+from evreport.data.checking.dates import NO_DAY, DateColumn, UnclearDateOrder
 from evreport.data.checking.numbers import NumberColumn
 from evreport.data.columns import Wanted
 from evreport.data.labels import Labels, is_known_pair, label_key
@@ -49,8 +49,8 @@ class Proposal:
     """The positive one, the negative one, then any others."""
     other_truths: list[str]
     dates: list[str]
-    unclear_dates: dict[str, str]
-    """With what is unclear about each."""
+    unclear_dates: dict[str, list[str]]
+    """With the formats that each may have."""
     segments: list[str]
     amounts: list[str]
 
@@ -60,7 +60,7 @@ class _Columns:
     numbers: dict[str, NDArray[Any]] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)
     dates: list[str] = field(default_factory=list)
-    unclear_dates: dict[str, str] = field(default_factory=dict)
+    unclear_dates: dict[str, list[str]] = field(default_factory=dict)
     segments: list[str] = field(default_factory=list)
 
 
@@ -155,8 +155,8 @@ def _sort_column(name: str, cells: pa.Array, data: DataSettings, columns: _Colum
         try:
             if (dates.take() != NO_DAY).any() and not _ID_NAME.search(name):
                 columns.dates.append(name)
-        except InputError as doubt:
-            columns.unclear_dates[name] = str(doubt).rpartition("Name it with ")[2].rstrip(".")
+        except UnclearDateOrder as doubt:
+            columns.unclear_dates[name] = doubt.formats
         return
     is_whole = True
     with suppress(InputError):

@@ -15,6 +15,7 @@ from evreport.data.sources.files import Files
 from evreport.data.sources.frames import frame_name, read_frame
 from evreport.data.sources.progress import read_ahead
 from evreport.errors import InputError
+from evreport.naming import setting
 
 
 def source_name(source: Any) -> str:
@@ -37,7 +38,7 @@ class Source:
         self.name, self.request = source_name(source), request
         self._given, self._cleanup, self._digest = source, cleanup, hashlib.sha256()
         if request.query and not database_url(source):
-            raise InputError(f"--query selects rows from a database, which {self.name} is not. Filter the rows first.")
+            raise InputError(f"{setting('query')} needs a database, which {self.name} is not. Filter the rows first.")
         self.engine = self._files = None
         if is_engine(source):
             from evreport.data.engines.engine import Engine

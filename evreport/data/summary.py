@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from evreport.data.checking.account import Accountant
+from evreport.data.checking.exclusions import RowCounter
 from evreport.data.checking.rules import todays_threshold
 from evreport.data.evidence import Evidence, Origin
 from evreport.data.grid import Cuts
@@ -12,6 +12,7 @@ from evreport.data.scales import DEFAULT_THRESHOLD, score_column
 from evreport.data.tallying import WHOLE, Grouping, Tallies, groups_of
 from evreport.data.wording import quoted
 from evreport.errors import InputError
+from evreport.naming import setting
 from evreport.settings import Settings
 
 
@@ -24,7 +25,7 @@ def cuts_of(settings: Settings) -> Cuts:
 def summarise(
     settings: Settings,
     origins: tuple[Origin, ...],
-    accountant: Accountant,
+    row_counter: RowCounter,
     labels: Labels,
     models: Sequence[str],
     tallies: Mapping[Grouping, Sequence[Tallies]],
@@ -34,7 +35,7 @@ def summarise(
     """Without pairings, which need the finished tallies."""
     data = settings.data
     positive, negative = labels.names()
-    account = accountant.account(origins[0].name, notes)
+    row_counts = row_counter.counts(origins[0].name, notes)
     whole = tuple(each[""] for each in tallies[WHOLE])
     if len(whole[0]) == 1:
         raise InputError(
@@ -42,8 +43,8 @@ def summarise(
         )
     if data.percent and max(whole[0].highest, -whole[0].lowest) <= 0.01:
         raise InputError(
-            f"With --percent, no score in {quoted(models[0])} is over 1%, so they seem to be probabilities already, "
-            "as a spreadsheet's percentages are. Drop --percent; if they really are so small, divide them by 100."
+            f"No score in {quoted(models[0])} is over 1%, so they seem to be probabilities already, as a spreadsheet's "
+            f"percentages are. Drop {setting('percent', True)}; if they really are so small, divide them by 100."
         )
     columns = tuple(
         score_column(
@@ -57,7 +58,7 @@ def summarise(
     )
     return Evidence(
         origins=origins,
-        account=account,
+        row_counts=row_counts,
         positive=positive,
         negative=negative,
         models=columns,

@@ -11,9 +11,9 @@ from evreport.data.checking.rows import Rows
 from evreport.data.coded import Coded
 from evreport.data.evidence import Group
 from evreport.data.grid import COARSEST, Cuts, add_on_grid, fitting_step
-from evreport.metrics.cores import side_by_side
 from evreport.metrics.counting import add, count
 from evreport.metrics.tally import Flags, Floats, Indices, Tally
+from evreport.metrics.threads import parallel_map
 
 Grouping = tuple[str, str]
 """What splits the rows, and the column that does."""
@@ -91,7 +91,7 @@ class Tallier:
 
         for key in ((grouping, model) for grouping in groupings for model in range(len(rows.scores))):
             self._running.setdefault(key, RunningTallies(self._cuts, self._budget))
-        side_by_side(tally, list(groupings))
+        parallel_map(tally, list(groupings))
 
     @property
     def tallies(self) -> dict[Grouping, list[Tallies]]:

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from evreport.delivery.ledger import Ledger, open_ledger
 from evreport.errors import InputError, OutsideError
 from evreport.files import DRAFT_PATTERN, draft_in, write_atomically
+from evreport.naming import setting
 from evreport.periods import Every, Period
 from evreport.settings import Settings, load_settings
 
@@ -60,19 +61,19 @@ class Revision:
         return self.period.label + (f" (revision {self.number})" if self.number > 1 else "")
 
     @property
-    def place(self) -> str:
+    def relative_path(self) -> str:
         """Within the archive."""
         return f"{self.period.label}/r{self.number}"
 
     @property
     def folder(self) -> Path:
-        return self.root / self.place
+        return self.root / self.relative_path
 
     @property
     def _remedy(self) -> str:
         return (
             f"Restore {self.folder} from a backup, or move that folder out of the archive and review the period "
-            f"again with --period {self.period.label}."
+            f"again with {setting('period', self.period.label)}."
         )
 
     @cached_property

@@ -9,10 +9,10 @@ from evreport.delivery.archive import Archive
 from evreport.delivery.due import latest_period
 from evreport.delivery.period_data import settings_of
 from evreport.errors import InputError, OutsideError
-from evreport.settings import Settings, load_settings
+from evreport.settings import Settings, load_settings, spelled_as_keys
 
 
-def check_review(file: Path) -> Iterator[tuple[str, bool, str]]:
+def diagnose_review(file: Path) -> Iterator[tuple[str, bool, str]]:
     """Each check's name, whether it passed, and its detail or remedy."""
     try:
         settings = load_settings(file)
@@ -31,7 +31,8 @@ def _source(file: Path, settings: Settings) -> str:
     from evreport.data.load import check_source
 
     period = latest_period(settings.schedule, datetime.now(UTC))
-    return f"{check_source(settings_of(settings, period))} opens, and has the columns"
+    with spelled_as_keys():
+        return f"{check_source(settings_of(settings, period))} opens, and has the columns"
 
 
 def _archive(file: Path, settings: Settings) -> str:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("evreport.delivery")
 Problem = InputError | OutsideError
-WITHOUT_PDF = "without the PDF, which is too large for the server"
+_WITHOUT_PDF = "without the PDF, which is too large for the server"
 _BACK_OFF = 4
 
 
@@ -38,6 +38,7 @@ class Dispatch:
         self._ledger, self._email, self._letter_of = ledger, email, letter_of
         self._too_large: set[Message] = set()
         self._problems: list[Problem] = []
+        self.sent_without_pdf = False
 
     def send(self, messages: Sequence[Message], outbox: Path) -> list[Problem]:
         """Gives what was refused or is still waiting."""
@@ -115,7 +116,7 @@ class Dispatch:
             self._too_large.add(message)
             return False
         if accepted:
-            self._settle(message, accepted, reply, WITHOUT_PDF if letter.pdf and not attached else "")
+            self._settle(message, accepted, reply, _WITHOUT_PDF if letter.pdf and not attached else "")
         return True
 
     def _offer(self, server: "Server", message: Message, recipient: str) -> bool:
@@ -127,6 +128,7 @@ class Dispatch:
     def _settle(self, message: Message, recipients: Sequence[str], reply: "Reply", note: str = "") -> None:
         state: State = "sent" if reply.is_positive else "failed" if reply.is_permanent else "waiting"
         note = f", {note}" if note and state == "sent" else ""
+        self.sent_without_pdf |= bool(note)
         self._ledger.record(message, recipients, state, f"{reply}{note}")
         who = ", ".join(recipients)
         if state == "failed":

@@ -24,7 +24,7 @@ class Letter:
     verdict: str | None = None
     chart: bytes = b""
     pdf: bytes = b""
-    pdf_place: str = ""
+    pdf_location: str = ""
     """Where to find a PDF that is too large to attach."""
 
 
@@ -77,7 +77,7 @@ def compose(letter: Letter, email: EmailSettings, message_id: str, attach: bool 
 
     message = part(letter.text, "plain")
     if letter.html:
-        too_large = f"The PDF is too large for the mail server. It is at {letter.pdf_place}"
+        too_large = f"The PDF is too large for the mail server. It is at {letter.pdf_location}"
         note = "The whole review is attached as a PDF." if attach else too_large
         chart = MIMEImage(letter.chart, "png")
         chart["Content-ID"] = f"<chart.{message_id[1:]}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evreport.delivery.dispatch import WITHOUT_PDF, Dispatch, as_one, log
+from evreport.delivery.dispatch import Dispatch, as_one, log
 from evreport.delivery.ledger import Message, open_ledger
 from evreport.delivery.letter import checked_addresses, new_message_id, recipients
 from evreport.errors import InputError
@@ -55,16 +55,17 @@ def send_once(review: "Review", email: EmailSettings, saved_pdf: Path | None = N
 
     message, outbox = Message(new_message_id(email), "the review"), Path("outbox").absolute()
     letter = letter_for(review, pdf=saved_pdf.read_bytes() if saved_pdf else None)
-    place = saved_pdf or outbox / f"{Path(letter.pdf_name).stem}-{message.id[1:9]}.pdf"
-    letter = replace(letter, pdf_place=str(place.absolute()))
+    location = saved_pdf or outbox / f"{Path(letter.pdf_name).stem}-{message.id[1:9]}.pdf"
+    letter = replace(letter, pdf_location=str(location.absolute()))
     with open_ledger(None) as ledger:
         ledger.add(message, recipients(email, review.verdict))
-        problems = Dispatch(ledger, email, lambda _: letter).send(ledger.messages(only_open=True), outbox)
+        dispatch = Dispatch(ledger, email, lambda _: letter)
+        problems = dispatch.send(ledger.messages(only_open=True), outbox)
         deliveries = ledger.deliveries(message)
     if not deliveries:
         log.info("Nothing was mailed: email.alert is for amber and red, and no one else is named")
-    if not saved_pdf and any(each.detail.endswith(WITHOUT_PDF) for each in deliveries):
-        write_atomically({place: letter.pdf})
+    if not saved_pdf and dispatch.sent_without_pdf:
+        write_atomically({location: letter.pdf})
     if problems:
         raise as_one(problems)
     return {each.recipient: each.state for each in deliveries}

@@ -15,12 +15,13 @@ from evreport.delivery.dispatch import Problem, as_one, log
 from evreport.delivery.due import latest_period, next_due, periods_due
 from evreport.delivery.ledger import Ledger
 from evreport.delivery.letter import compose, new_message_id, recipients
+from evreport.delivery.mail_queue import MailQueue, mail_facts
 from evreport.delivery.period_data import tells_periods_apart
-from evreport.delivery.post import Post, mail_facts
 from evreport.errors import InputError, OutsideError
 from evreport.files import write_atomically
+from evreport.naming import setting
 from evreport.periods import Period
-from evreport.settings import Settings, load_settings
+from evreport.settings import Settings, load_settings, spelled_as_keys
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,9 @@ def run_review(
     Progress goes to the logger "evreport.delivery". `now` stands in for the clock.
     """
     if only and not resend:
-        raise InputError("--only narrows --resend. Give both.")
+        raise InputError(f"{setting('only')} narrows {setting('resend', True)}. Give both.")
     if dry_run and resend:
-        raise InputError("--dry-run sends nothing, and --resend sends. Give one of them.")
+        raise InputError(f"{setting('dry_run', True)} sends nothing, and {setting('resend', True)} sends. Give one.")
     settings = load_settings(Path(file))
     if settings.data.source is None:
         raise InputError(f"{file}: data.source is needed. Add it.")
@@ -57,14 +58,15 @@ def run_review(
     named = None if period is None else Period.parse(period, schedule.every)
     if named and named > latest and not dry_run:
         raise InputError(
-            f"{named.label} is not due yet: the latest complete period is {latest.label}. --dry-run previews it."
+            f"{named.label} is not due yet: the latest complete period is {latest.label}. "
+            f"{setting('dry_run', True)} previews it."
         )
     run = _Run(settings, archive, latest)
     if dry_run:
-        with archive.explained(), archive.open_ledger(create=False) as ledger:
+        with spelled_as_keys(), archive.explained(), archive.open_ledger(create=False) as ledger:
             run.preview(ledger, named)
     else:
-        with archive.locked(), archive.open_ledger() as ledger:
+        with spelled_as_keys(), archive.locked(), archive.open_ledger() as ledger:
             run.perform(ledger, named, resend, only)
     if run.problems:
         raise as_one(run.problems)
@@ -79,16 +81,16 @@ class _Run:
         self.reached_fail_on = False
 
     def perform(self, ledger: Ledger, named: Period | None, resend: bool, only: str | Iterable[str]) -> None:
-        post = Post(self.settings, self.archive, ledger)
+        queue = MailQueue(self.settings, self.archive, ledger)
         self.archive.claim(None if named or resend else self._first_day)
         self.archive.sweep()
         if resend:
-            post.queue_again(named, only)
-        periods = [] if resend else [named] if named else self._due(post)
+            queue.queue_again(named, only)
+        periods = [] if resend else [named] if named else self._due(queue)
         failed: dict[Period, Problem] = {}
         for period in periods:
             try:
-                self._review(period, post, is_named=bool(named))
+                self._review(period, queue, is_named=bool(named))
             except (InputError, OutsideError) as error:
                 failed[period] = error
             except Exception as error:
@@ -97,13 +99,13 @@ class _Run:
                 failed[period] = OutsideError(f"Unexpected {type(error).__name__}: {error}")
         self.problems += _by_cause(failed)
         try:
-            self._index(post)
+            self._index(queue)
         except (InputError, OutsideError) as error:
             self.problems.append(error)
-        post.queue_new()
-        post.queue_notice({period: str(error) for period, error in failed.items()})
+        queue.queue_new()
+        queue.queue_notice({period: str(error) for period, error in failed.items()})
         if ledger.messages(only_open=True):
-            self.problems += post.send()
+            self.problems += queue.send()
         elif not periods:
             upcoming, day = next_due(self.settings.schedule, self._first_day, self.latest)
             log.info("Nothing to do. %s is due on %s", upcoming.label, day)
@@ -112,14 +114,14 @@ class _Run:
     def _first_day(self) -> date:
         return self.archive.first_day or self.latest.start
 
-    def _due(self, post: Post) -> list[Period]:
-        return periods_due(self.settings.schedule, self._first_day, self.latest, post.last_revisions())
+    def _due(self, queue: MailQueue) -> list[Period]:
+        return periods_due(self.settings.schedule, self._first_day, self.latest, queue.last_revisions())
 
-    def _review(self, period: Period, post: Post, is_named: bool) -> None:
+    def _review(self, period: Period, queue: MailQueue, is_named: bool) -> None:
         if period != self.latest and not is_named and not tells_periods_apart(self.settings.data):
             raise InputError(
                 "The source has no dates and no {period} in its name, so the rows of a past period cannot be picked "
-                "out. Put them in its place and run with --period, or list the period in schedule.skip."
+                f"out. Put them in its place and run with {setting('period', period.label)}, or add to schedule.skip."
             )
         from evreport.delivery.reviewing import review_period
         from evreport.delivery.summary import letter_for
@@ -127,9 +129,11 @@ class _Run:
         archived = self.archive.current()
         draft = review_period(self.settings, period, archived)
         if period in archived and draft.repeats(archived[period]):
-            log.info("%s is unchanged since it was archived. --resend mails it again", archived[period])
+            log.info(
+                "%s is unchanged since it was archived. %s mails it again", archived[period], setting("resend", True)
+            )
             return
-        revision = Revision(period, post.last_revisions().get(period, 0) + 1, self.archive.root)
+        revision = Revision(period, queue.last_revisions().get(period, 0) + 1, self.archive.root)
         letter, fail_on = letter_for(draft.review, revision.number), self.settings.report.fail_on
         with self.archive.explained():
             files = draft.files(letter) | {"chart.png": letter.chart}
@@ -138,9 +142,9 @@ class _Run:
         self.verdicts[period.label] = draft.review.verdict
         self.reached_fail_on |= bool(fail_on and draft.review.reaches(fail_on))
 
-    def _index(self, post: Post) -> None:
+    def _index(self, queue: MailQueue) -> None:
         """Before the new revisions are entered in the ledger, so that a kill cannot leave the page behind."""
-        if post.unentered() or (self.archive.revisions() and not self.archive.index.exists()):
+        if queue.unentered() or (self.archive.revisions() and not self.archive.index.exists()):
             from evreport.delivery.index import write_index
 
             write_index(self.archive, self.settings)
@@ -149,8 +153,8 @@ class _Run:
         from evreport.delivery.reviewing import review_period
         from evreport.delivery.summary import letter_for
 
-        post, email, file = Post(self.settings, self.archive, ledger), self.settings.email, self.archive.file
-        due = [] if named else self._due(post)
+        queue, email, file = MailQueue(self.settings, self.archive, ledger), self.settings.email, self.archive.file
+        due = [] if named else self._due(queue)
         period = named or (due[-1] if due else self.latest)
         draft = review_period(self.settings, period, self.archive.current())
         letter, folder = letter_for(draft.review), file.with_name(f"{file.stem}-dry-run") / period.label

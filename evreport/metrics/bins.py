@@ -47,8 +47,8 @@ def quantile_table(tally: Tally, resolution: float, sign: int = 1) -> Table:
     entries = tally.quantile_entries(len(bin_edges(resolution)) - 1)
     edges = edge_names((sign * np.append(tally.highest, tally.thresholds[entries[1:]])).tolist(), least_digits=6)
     names = [
-        f"[{cut},{before}{')' if place else ']'}" if sign == 1 else f"{'(' if place else '['}{before},{cut}]"
-        for place, (before, cut) in enumerate(pairwise(edges))
+        f"[{cut},{before}{')' if position else ']'}" if sign == 1 else f"{'(' if position else '['}{before},{cut}]"
+        for position, (before, cut) in enumerate(pairwise(edges))
     ]
     return _table_at(tally, names, entries)
 

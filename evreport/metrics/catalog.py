@@ -14,7 +14,7 @@ from evreport.metrics.value import CostBenefit, value_estimate
 
 
 @dataclass(frozen=True)
-class Subject:
+class OperatingPoint:
     """One model on one set of rows at today's threshold, with what several metrics share."""
 
     tally: Tally
@@ -41,7 +41,7 @@ class Subject:
         return ranking.auc_estimate(self.tally)
 
 
-Compute = Callable[[Subject], Estimate]
+Compute = Callable[[OperatingPoint], Estimate]
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,10 @@ class Metric:
 def _rate(hits: str, misses: str, if_empty: str = "") -> Compute:
     """The share that some cells of the confusion matrix make of those and others."""
 
-    def compute(subject: Subject) -> Estimate:
+    def compute(point: OperatingPoint) -> Estimate:
         hit, miss, *squares = (
             sum(getattr(matrix, cell) for cell in cells.split())
-            for matrix in (subject.confusion, subject.squares)
+            for matrix in (point.confusion, point.squares)
             for cells in (hits, misses)
         )
         return wilson(hit / (hit + miss), effective_trials(hit, miss, *squares)) if hit + miss else undefined(if_empty)
@@ -75,21 +75,21 @@ def _point(figure: Callable[[Tally], float], tally: Tally) -> Estimate:
     return Estimate(value, reason=ranking.missing_class(tally) if math.isnan(value) else None)
 
 
-def _value(subject: Subject) -> Estimate:
-    if subject.values is None:
+def _value(point: OperatingPoint) -> Estimate:
+    if point.values is None:
         return undefined("no costs or values were given")
-    return value_estimate(subject.tally, subject.values, subject.entry)
+    return value_estimate(point.tally, point.values, point.entry)
 
 
-def _average_precision(subject: Subject) -> Estimate:
-    if subject.is_group:
-        return _point(ranking.average_precision, subject.tally)
-    return ranking.average_precision_estimate(subject.tally)
+def _average_precision(point: OperatingPoint) -> Estimate:
+    if point.is_group:
+        return _point(ranking.average_precision, point.tally)
+    return ranking.average_precision_estimate(point.tally)
 
 
 def _of_probabilities(figure: Callable[[Tally], Estimate]) -> Compute:
     reason = "the scores are not probabilities of the positive outcome"
-    return lambda subject: figure(subject.tally) if subject.is_probability else undefined(reason)
+    return lambda point: figure(point.tally) if point.is_probability else undefined(reason)
 
 
 # fmt: off
@@ -128,5 +128,5 @@ METRICS = (
 # fmt: on
 
 
-def measure(subject: Subject) -> dict[str, Estimate]:
-    return {metric.key: metric.compute(subject) for metric in METRICS if metric.in_groups or not subject.is_group}
+def measure(point: OperatingPoint) -> dict[str, Estimate]:
+    return {metric.key: metric.compute(point) for metric in METRICS if metric.in_groups or not point.is_group}

@@ -73,13 +73,13 @@ def _count_rows(scores: NDArray[Any], is_positive: Flags) -> Tally:
                 values, hits, flagged = values[ends], hits[ends], (ends + (start + 1)).astype(whole)
             if thresholds[filled - 1] == sign * values[0]:
                 filled -= 1
-            place = slice(filled, filled + len(values))
-            np.multiply(values, sign, out=thresholds[place])
-            np.add(hits, positives, out=tp[place])
-            np.subtract(flagged, tp[place], out=fp[place])
-            filled, positives = place.stop, positives + int(hits[-1])
+            span = slice(filled, filled + len(values))
+            np.multiply(values, sign, out=thresholds[span])
+            np.add(hits, positives, out=tp[span])
+            np.subtract(flagged, tp[span], out=fp[span])
+            filled, positives = span.stop, positives + int(hits[-1])
     kept: list[Any] = [each[:filled].copy() if filled < rows // 2 else each[:filled] for each in (thresholds, tp, fp)]
-    return Tally(kept[0], kept[1], kept[2], rows, precision=scores.dtype.type)
+    return Tally(kept[0], kept[1], kept[2], rows, dtype=scores.dtype.type)
 
 
 def _sort_keys(scores: NDArray[Any], is_positive: Flags, keys: NDArray[Any]) -> int:

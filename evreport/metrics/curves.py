@@ -25,7 +25,7 @@ class Curves:
     value: Floats
     """The value per case."""
 
-    def place(self, threshold: float) -> int:
+    def index_of(self, threshold: float) -> int:
         """Where one of these thresholds stands."""
         return int(np.argmax(self.threshold == threshold))
 

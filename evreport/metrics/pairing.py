@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evreport.metrics.cores import side_by_side
 from evreport.metrics.estimate import Estimate, normal_estimate, normal_tail, undefined
 from evreport.metrics.ranking import auc, delong_variance, missing_class, placements
 from evreport.metrics.tally import Flags, Floats, Tally
 from evreport.metrics.terms import value_terms
+from evreport.metrics.threads import parallel_map
 from evreport.metrics.value import CostBenefit, change_estimate
 
 NEITHER, CHAMPION_ONLY, CHALLENGER_ONLY, BOTH = range(4)
@@ -50,7 +50,7 @@ def pair_with_champion(
         deviations = np.bincount(is_positive, np.square(gaps) * spread, minlength=2)[::-1].astype(np.float64)
         return Pairing(overlap_sums(champion_flags, flags(model), is_positive, terms), deviations)
 
-    return side_by_side(pair, range(1, len(tallies)))
+    return parallel_map(pair, range(1, len(tallies)))
 
 
 def overlap_sums(

@@ -47,7 +47,7 @@ class Profile:
 def profile(tally: Tally, auc: Estimate, threshold: float, cells: int) -> Profile:
     """Exact at `cells` quantiles and at today's threshold."""
     entries = np.arange(len(tally)) if len(tally) <= cells else np.union1d(tally.quantile_entries(cells), [1])
-    scores = tally.thresholds[entries[1:]].astype(tally.precision)
+    scores = tally.thresholds[entries[1:]].astype(tally.dtype)
     points = np.unique([*scores, *np.nextafter(scores, np.inf), *tally.rounded([threshold])])
     counts = tally.take(tally.index_at(points))
     variance = 0.0 if math.isnan(auc.standard_error) else auc.standard_error**2

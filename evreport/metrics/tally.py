@@ -38,7 +38,7 @@ class Tally:
     rows: int
     sums: Mapping[str, ByClass] = field(default_factory=dict)
     """Running totals of the other terms of `terms.row_terms`."""
-    precision: type[np.floating[Any]] = np.float64
+    dtype: type[np.floating[Any]] = np.float64
     """The type that the scores were stored in."""
     tops: Floats | None = None
     """Where scores were grouped on a grid: the highest score of each entry, whose threshold is its lowest."""
@@ -92,7 +92,7 @@ class Tally:
     def rounded(self, values: ArrayLike) -> Floats:
         """Thresholds at the scores' own precision, so that a float32 score of 0.7 reaches a threshold of 0.7."""
         with np.errstate(over="ignore"):
-            return np.asarray(values, dtype=self.precision).astype(np.float64)
+            return np.asarray(values, dtype=self.dtype).astype(np.float64)
 
     def index_at(self, thresholds: ArrayLike) -> Indices:
         """The entries that flag `score >= threshold`."""
@@ -109,7 +109,7 @@ class Tally:
             return totals[entries].astype(np.float64, copy=False)
 
         sums = {name: ByClass(pick(both.positives), pick(both.negatives)) for name, both in self.sums.items()}
-        return Tally(self.thresholds[entries], pick(self.tp), pick(self.fp), self.rows, sums, self.precision)
+        return Tally(self.thresholds[entries], pick(self.tp), pick(self.fp), self.rows, sums, self.dtype)
 
     def blocks(self, first: int = 0, last: int | None = None) -> Iterator["Tally"]:
         """Stretches from entry `first` to entry `last`. Each starts at the entry where the one before ended."""

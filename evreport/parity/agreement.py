@@ -20,8 +20,8 @@ LOOSE = Tolerance(1e-9, 1e-250)
 
 
 class Gap(NamedTuple):
-    places: Indices
-    """Where two columns disagree, with the places that only one of them has."""
+    positions: Indices
+    """Where two columns disagree, with the positions that only one of them has."""
     largest: float
     """The greatest finite difference, whether or not it is within tolerance."""
 
@@ -33,13 +33,13 @@ def gap(one: NDArray[Any], other: NDArray[Any], tolerance: Tolerance) -> Gap:
     shared = min(len(one), len(other))
     unmatched = np.arange(shared, max(len(one), len(other)))
     if not {one.dtype.kind, other.dtype.kind} <= set("biuf"):
-        unequal = [place for place in range(shared) if one[place] != other[place]]
+        unequal = [position for position in range(shared) if one[position] != other[position]]
         return Gap(np.append(np.array(unequal, np.intp), unmatched), 0.0)
-    places = np.flatnonzero(one[:shared] != other[:shared])
-    first, second = one[places].astype(np.float64, copy=False), other[places].astype(np.float64, copy=False)
+    positions = np.flatnonzero(one[:shared] != other[:shared])
+    first, second = one[positions].astype(np.float64, copy=False), other[positions].astype(np.float64, copy=False)
     with np.errstate(invalid="ignore", over="ignore"):
         distance = np.abs(first - second)
         allowed = np.maximum(tolerance.relative * np.maximum(np.abs(first), np.abs(second)), tolerance.absolute)
     finite = np.isfinite(distance)
     agree = (finite & (distance <= allowed)) | (np.isnan(first) & np.isnan(second))
-    return Gap(np.append(places[~agree], unmatched), float(distance.max(initial=0, where=finite)))
+    return Gap(np.append(positions[~agree], unmatched), float(distance.max(initial=0, where=finite)))

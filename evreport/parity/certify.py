@@ -10,13 +10,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evreport.data.evidence import Account, Evidence, Origin
+from evreport.data.evidence import Evidence, Origin, RowCounts
 from evreport.data.load import Rows, load_rows
 from evreport.data.wording import counted, listed, quoted
 from evreport.errors import InputError
+from evreport.naming import setting
 from evreport.parity.battery import battery
 from evreport.parity.case import Case, case_of, spelt
-from evreport.parity.compare import MOST_DIFFERENCES, Difference, Effect, Outcome, Part, Verdict, compare
+from evreport.parity.compare import MOST_DIFFERENCES, CaseResult, Coverage, Difference, Effect, Verdict, compare
 from evreport.parity.figures import Key
 from evreport.parity.legacy import Defect, sorts_last
 from evreport.parity.script import AT_THRESHOLD, BY_PROBABILITY, Script, arguments_of
@@ -38,7 +39,7 @@ class Certificate:
     """Whether the script is evreport's own, for want of the user's."""
     data: tuple[Origin, ...] = ()
     """Empty for the battery."""
-    account: Account | None = None
+    row_counts: RowCounts | None = None
     score: str | None = None
     truth: str | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
@@ -46,7 +47,7 @@ class Certificate:
     verdict: Verdict = "not run"
     cases: Mapping[str, int] = field(default_factory=dict)
     """How many had each verdict."""
-    parts: Mapping[str, Part] = field(default_factory=dict)
+    parts: Mapping[str, Coverage] = field(default_factory=dict)
     effects: tuple[Effect, ...] = ()
     differences: tuple[Difference, ...] = ()
     limits: tuple[str, ...] = ()
@@ -64,8 +65,8 @@ class Certificate:
         return tuple(effect.defect for effect in self.effects)
 
     @property
-    def total(self) -> Part:
-        return sum(self.parts.values(), Part())
+    def total(self) -> Coverage:
+        return sum(self.parts.values(), Coverage())
 
     @property
     def call(self) -> str:
@@ -129,14 +130,14 @@ def _with_cases(
 ) -> tuple[Certificate, list[Case]]:
     if loaded is None and settings.data.source is None:
         if unused := sorted((settings.data.model_fields_set | settings.decision.model_fields_set) - {"source"}):
-            raise InputError(f"{unused[0]} is set, but there is no SOURCE. Name one, or leave it out for the battery.")
+            raise InputError(f"{setting(unused[0])} is set, but no source. Name one, or leave it out for the battery.")
         return certificate, battery()
     rows, evidence = loaded or load_rows(settings)
     case = case_of(settings, rows, evidence)
     described = replace(
         certificate,
         data=evidence.origins,
-        account=evidence.account,
+        row_counts=evidence.row_counts,
         score=case.name,
         truth=settings.data.truth,
         arguments=arguments_of(case),
@@ -147,7 +148,7 @@ def _with_cases(
 
 def _beyond_r(settings: Settings, evidence: Evidence, case: Case) -> Iterator[str]:
     data, decision = settings.data, settings.decision
-    if left_out := evidence.account.read - evidence.account.evaluated:
+    if left_out := evidence.row_counts.read - evidence.row_counts.evaluated:
         yield f"The {counted(left_out, 'row')} left out of the data: R was not given them."
     if others := [model.name for model in evidence.models[1:]]:
         yield f"The other models ({listed(others, 5)}): R was given only {quoted(case.name)}."
@@ -195,7 +196,7 @@ def _run(certificate: Certificate, script: Script, cases: Sequence[Case]) -> Cer
         certificate,
         verdict=min(verdicts, key=ranked.index),
         cases={verdict: verdicts.count(verdict) for verdict in reversed(ranked) if verdict in verdicts},
-        parts={name: sum((each.parts[name] for each in outcomes), Part()) for name in outcomes[0].parts},
+        parts={name: sum((each.parts[name] for each in outcomes), Coverage()) for name in outcomes[0].parts},
         effects=_merged(effect for outcome in outcomes for effect in outcome.effects),
         differences=tuple(cell for outcome in outcomes for cell in outcome.differences)[:MOST_DIFFERENCES],
         limits=(*_unmatched(outcomes), *dict.fromkeys(limits), *certificate.limits, _NEVER_IN_R),
@@ -214,7 +215,7 @@ def _merged(effects: Iterable[Effect]) -> tuple[Effect, ...]:
     return tuple(merged.values())
 
 
-def _unmatched(outcomes: Sequence[Outcome]) -> Iterator[str]:
+def _unmatched(outcomes: Sequence[CaseResult]) -> Iterator[str]:
     def names(part: str, keys: Iterable[Key]) -> str:
         return listed(dict.fromkeys(key.name for key in keys if key.part == part), 4)
 

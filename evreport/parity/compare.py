@@ -12,7 +12,7 @@ from evreport.metrics.threshold_table import ThresholdTable
 from evreport.parity.agreement import Gap, gap
 from evreport.parity.case import Case, spelt
 from evreport.parity.effects import describe
-from evreport.parity.figures import BINS, DIRECT_BINS, Figures, Key, our_figures, r_figures
+from evreport.parity.figures import BINS, DIRECT_BINS, FigureColumns, Key, our_figures, r_figures
 from evreport.parity.legacy import Defect, direct_bins, possible_defects, with_defects
 from evreport.parity.script import Recording
 
@@ -21,7 +21,7 @@ MOST_DIFFERENCES = 10
 
 
 @dataclass(frozen=True)
-class Part:
+class Coverage:
     """Counts of figures in one part of the output, such as the ROC curve."""
 
     compared: int = 0
@@ -31,8 +31,8 @@ class Part:
     largest_difference: float = 0
     """Between R and what it is held to: the default where the two are identical, else `legacy=True`."""
 
-    def __add__(self, other: "Part") -> "Part":
-        return Part(
+    def __add__(self, other: "Coverage") -> "Coverage":
+        return Coverage(
             self.compared + other.compared,
             self.not_compared + other.not_compared,
             self.unlike_default + other.unlike_default,
@@ -65,9 +65,9 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CaseResult:
     verdict: Verdict
-    parts: Mapping[str, Part]
+    parts: Mapping[str, Coverage]
     not_yielded: tuple[Key, ...]
     """What evreport gives and R did not."""
     unknown: tuple[Key, ...]
@@ -83,7 +83,7 @@ class _Ours:
         self.case = case
         self._curves: dict[str, Curves] = {}
 
-    def under(self, defects: Sequence[Defect]) -> tuple[ThresholdTable, Figures]:
+    def under(self, defects: Sequence[Defect]) -> tuple[ThresholdTable, FigureColumns]:
         table = with_defects(self.case, defects)
         # The curves are long, and change only with the class that is called positive.
         if table.positive not in self._curves:
@@ -91,7 +91,7 @@ class _Ours:
         return table, our_figures(table, self._curves[table.positive], direct_bins(self.case, defects))
 
 
-def compare(case: Case, recording: Recording, defects: Sequence[Defect] | None = None) -> Outcome:
+def compare(case: Case, recording: Recording, defects: Sequence[Defect] | None = None) -> CaseResult:
     """`defects` are those that the script may have; by default, all of the original's."""
     defects = possible_defects(recording.positive_sorts_last) if defects is None else defects
     ours = _Ours(case)
@@ -110,34 +110,36 @@ def compare(case: Case, recording: Recording, defects: Sequence[Defect] | None =
             effects, changed = _effects(ours, keys, defects)
             # Agreeing with legacy=True is not enough: some defect must move each cell that is unlike the default.
             held_to = {
-                key: each._replace(places=np.setdiff1d(from_default[key].places, changed[key], assume_unique=True))
+                key: each._replace(
+                    positions=np.setdiff1d(from_default[key].positions, changed[key], assume_unique=True)
+                )
                 for key, each in held_to.items()
             }
         verdict = "different" if _count(held_to) else "explained"
         if verdict == "different":
             differences, effects = _first_differences(case, held_to, from_default, (in_r, default, legacy)), []
 
-    parts: dict[str, Part] = {}
+    parts: dict[str, Coverage] = {}
     for key, column in default.items():
-        part = Part(not_compared=len(column))
+        part = Coverage(not_compared=len(column))
         if key in in_r:
-            unlike, unexplained = len(from_default[key].places), len(held_to[key].places)
-            part = Part(max(len(in_r[key]), len(column)), 0, unlike, unexplained, held_to[key].largest)
-        parts[key.part] = parts.get(key.part, Part()) + part
+            unlike, unexplained = len(from_default[key].positions), len(held_to[key].positions)
+            part = Coverage(max(len(in_r[key]), len(column)), 0, unlike, unexplained, held_to[key].largest)
+        parts[key.part] = parts.get(key.part, Coverage()) + part
     not_yielded, unknown = (tuple(key for key in side if key not in keys) for side in (default, in_r))
-    return Outcome(verdict, parts, not_yielded, unknown, tuple(differences), tuple(effects))
+    return CaseResult(verdict, parts, not_yielded, unknown, tuple(differences), tuple(effects))
 
 
-def _gaps(keys: Sequence[Key], one: Figures, other: Figures) -> dict[Key, Gap]:
+def _gaps(keys: Sequence[Key], one: FigureColumns, other: FigureColumns) -> dict[Key, Gap]:
     return {key: gap(one[key], other[key], key.tolerance) for key in keys}
 
 
 def _count(gaps: Mapping[Key, Gap]) -> int:
-    return sum(len(each.places) for each in gaps.values())
+    return sum(len(each.positions) for each in gaps.values())
 
 
 def _effects(ours: _Ours, keys: Sequence[Key], defects: Sequence[Defect]) -> tuple[list[Effect], dict[Key, Indices]]:
-    """Walk from the default to R's result one defect at a time. Also gives the places that any step changed."""
+    """Walk from the default to R's result one defect at a time. Also gives the positions that any step changed."""
     effects, changed = [], {key: np.empty(0, np.intp) for key in keys}
     bins_only = all(key.part in (BINS, DIRECT_BINS) for key in keys)
     before, earlier = ours.under(())
@@ -147,28 +149,28 @@ def _effects(ours: _Ours, keys: Sequence[Key], defects: Sequence[Defect]) -> tup
         if figures := _count(gaps):
             sentence = describe(defect, ours.case, before, after, bins_only)
             effects.append(Effect(defect.value, sentence, figures, ours.case.name))
-            changed = {key: _union(changed[key], gaps[key].places) for key in keys}
+            changed = {key: _union(changed[key], gaps[key].positions) for key in keys}
         before, earlier = after, later
     return effects, changed
 
 
-def _union(places: Indices, others: Indices) -> Indices:
-    return np.union1d(places, others) if len(places) and len(others) else np.append(places, others)
+def _union(positions: Indices, others: Indices) -> Indices:
+    return np.union1d(positions, others) if len(positions) and len(others) else np.append(positions, others)
 
 
 def _first_differences(
-    case: Case, unexplained: Mapping[Key, Gap], from_default: Mapping[Key, Gap], sides: Sequence[Figures]
+    case: Case, unexplained: Mapping[Key, Gap], from_default: Mapping[Key, Gap], sides: Sequence[FigureColumns]
 ) -> list[Difference]:
     """The first cell of each column that differs; those that match neither the default nor legacy=True come first."""
     first = []
     for key, each in unexplained.items():
-        if len(each.places):
-            neither = np.intersect1d(each.places, from_default[key].places, assume_unique=True)
-            first.append((not len(neither), key, int((neither if len(neither) else each.places)[0])))
+        if len(each.positions):
+            neither = np.intersect1d(each.positions, from_default[key].positions, assume_unique=True)
+            first.append((not len(neither), key, int((neither if len(neither) else each.positions)[0])))
     found = []
-    for _, key, place in sorted(first, key=lambda cell: cell[0])[:MOST_DIFFERENCES]:
-        row = f", {'row' if key.part in (BINS, DIRECT_BINS) else 'point'} {place + 1:,}"
+    for _, key, position in sorted(first, key=lambda cell: cell[0])[:MOST_DIFFERENCES]:
+        row = f", {'row' if key.part in (BINS, DIRECT_BINS) else 'point'} {position + 1:,}"
         name = key.name + (row if max(len(side[key]) for side in sides) > 1 else "")
-        cells = (spelt(side[key].item(place)) if place < len(side[key]) else "absent" for side in sides)
+        cells = (spelt(side[key].item(position)) if position < len(side[key]) else "absent" for side in sides)
         found.append(Difference(case.name, key.part, name, *cells))
     return found

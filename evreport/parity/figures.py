@@ -64,11 +64,11 @@ class Key(NamedTuple):
         return EXACT if self.part == CONTINGENCY or self.name in _EXACT else LOOSE if self.name in _LOOSE else CLOSE
 
 
-Figures = dict[Key, NDArray[Any]]
+FigureColumns = dict[Key, NDArray[Any]]
 """Single figures are columns of one."""
 
 
-def our_figures(table: ThresholdTable, points: Curves, direct: Table) -> Figures:
+def our_figures(table: ThresholdTable, points: Curves, direct: Table) -> FigureColumns:
     """Thresholds are on the scale that R was given."""
     labels = (table.positive, table.negative)
     cells = {_cell(*pair): rows for pair, rows in zip(product(labels, labels), astuple(table.confusion), strict=True)}
@@ -89,7 +89,7 @@ def our_figures(table: ThresholdTable, points: Curves, direct: Table) -> Figures
     )
 
 
-def r_figures(recording: Recording, labels: tuple[str, str]) -> Figures:
+def r_figures(recording: Recording, labels: tuple[str, str]) -> FigureColumns:
     """Only what R yielded. `labels` are our spellings of the two that R was given."""
     seen = recording.at_threshold
     statistics = dict(seen.get("statistics", {}))
@@ -109,7 +109,7 @@ def r_figures(recording: Recording, labels: tuple[str, str]) -> Figures:
     )
 
 
-def _figures(parts: Mapping[str, Mapping[str, Any]]) -> Figures:
+def _figures(parts: Mapping[str, Mapping[str, Any]]) -> FigureColumns:
     return {Key(part, name): _column(name, values) for part, named in parts.items() for name, values in named.items()}
 
 
@@ -138,17 +138,17 @@ def _contingency(seen: Mapping[str, Any], labels: tuple[str, str]) -> dict[str, 
 
 def _curves(plotted: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
     """Each chart is known by its axes. One with other axes stands in for a chart that is missing, and so differs."""
-    places: dict[str, int] = {}
+    positions: dict[str, int] = {}
     for part, chart in _CHARTS.items():
-        found = [place for place, each in enumerate(plotted) if (each["x.name"], each["y.name"]) == chart.axes_in_r]
-        places |= {part: found[0]} if found else {}
-    spare = [place for place in range(len(plotted)) if place not in places.values()]
-    places |= dict(zip([part for part in _CHARTS if part not in places], spare, strict=False))
+        found = [at for at, each in enumerate(plotted) if (each["x.name"], each["y.name"]) == chart.axes_in_r]
+        positions |= {part: found[0]} if found else {}
+    spare = [position for position in range(len(plotted)) if position not in positions.values()]
+    positions |= dict(zip([part for part in _CHARTS if part not in positions], spare, strict=False))
     return {
         part: {
-            name.replace("_", " "): plotted[place][key]
+            name.replace("_", " "): plotted[position][key]
             for name, key in (("threshold", "cutoffs"), (_CHARTS[part].x, "x"), (_CHARTS[part].y, "y"))
-            if plotted[place][key] is not None
+            if plotted[position][key] is not None
         }
-        for part, place in places.items()
+        for part, position in positions.items()
     }

@@ -20,6 +20,7 @@ from evreport.metrics.optimum import best_entries
 from evreport.metrics.ranking import auc, missing_class
 from evreport.metrics.tally import Floats, Tally
 from evreport.metrics.threshold_table import ThresholdTable, bin_table
+from evreport.naming import setting
 from evreport.parity.case import Case, Label, case_of, error_costs, typed_labels
 from evreport.settings import Settings
 from evreport.settings.decision import DecisionSettings
@@ -72,7 +73,9 @@ def legacy_probability_table(scores: Any, truth: Any, *, resolution: float, pos_
 def legacy_table_for(settings: Settings, rows: "Rows", evidence: "Evidence") -> ThresholdTable:
     """For the champion."""
     if settings.data.weight or settings.decision.amount_columns:
-        raise InputError("The R script knows no weights and no values by row. Leave those out, or leave out --legacy.")
+        raise InputError(
+            f"The R script knows no weights and no values by row. Leave out those, or {setting('legacy')}."
+        )
     return _as_r_gives(case_of(settings, rows, evidence), settings.title or "Confusion Matrix")
 
 
@@ -195,7 +198,7 @@ def r_bins(tally: Tally, resolution: float, defects: Collection[Defect], cases: 
     names = [f"({low},{high}]" for low, high in pairwise(edge_names(edges.tolist()))]
     if Defect.EDGE_ROUNDING in defects:
         # R has only doubles, so it cannot round an edge to the precision of float32 scores.
-        tally = replace(tally, precision=np.float64)
+        tally = replace(tally, dtype=np.float64)
     entries = tally.index_above(edges[::-1])
     if Defect.ZERO_SCORES_DROPPED not in defects:
         names[0], entries[-1] = "[" + names[0][1:], tally.index_at(0)

@@ -72,7 +72,7 @@ def _cells(place: str, ours: Any, theirs: Any, tolerance: Tolerance) -> Iterator
     if mine.shape != other.shape:
         yield f"{place}: Python gives shape {mine.shape}, R gives {other.shape}"
         return
-    for cell in gap(mine.ravel(), other.ravel(), tolerance).places:
+    for cell in gap(mine.ravel(), other.ravel(), tolerance).positions:
         index = f"[{', '.join(map(str, np.unravel_index(cell, mine.shape)))}]" if mine.size > 1 else ""
         one, another = mine.item(cell), other.item(cell)
         off = f" (off by {one - another:.2g})" if mine.dtype == other.dtype == np.float64 else ""

@@ -17,7 +17,7 @@ FORMAT = 1
 
 
 def certificate_dict(certificate: "Certificate") -> dict[str, Any]:
-    total, account = certificate.total, certificate.account
+    total, row_counts = certificate.total, certificate.row_counts
     return plain(
         {
             "format": FORMAT,
@@ -35,8 +35,8 @@ def certificate_dict(certificate: "Certificate") -> dict[str, Any]:
             "data": certificate.data,
             "score": certificate.score,
             "truth": certificate.truth,
-            "rows": account and account.evaluated,
-            "excluded": account.excluded if account else {},
+            "rows": row_counts and row_counts.evaluated,
+            "excluded": row_counts.excluded if row_counts else {},
             "arguments": certificate.arguments,
             "failure": certificate.failure,
             "r_output": certificate.r_output,
@@ -98,8 +98,8 @@ def _facts(certificate: "Certificate") -> Iterator[tuple[str, str]]:
     for label, origin in zip(("Script", "Data", "Outcomes"), (certificate.script, *certificate.data), strict=False):
         yield label, origin.name
         yield "SHA-256", origin.sha256 or fmt.DASH
-    if certificate.account:
-        yield "Rows", sentences.rows(certificate.account)
+    if certificate.row_counts:
+        yield "Rows", sentences.rows(certificate.row_counts)
         yield "Call", f"scores = {certificate.score}, truth = {certificate.truth}, {certificate.call}"
     else:
         verdicts = "".join(f"; {cases:,} {verdict}" for verdict, cases in certificate.cases.items())

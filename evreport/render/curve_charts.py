@@ -15,8 +15,8 @@ _FEW_POINTS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Traced:
-    """A model's curves, with the places in them of today's threshold and the best one."""
+class ModelCurves:
+    """A model's curves, with the positions in them of today's threshold and the best one."""
 
     name: str
     curves: Curves
@@ -31,12 +31,12 @@ class Traced:
         return f"Today ({fmt.threshold(self.threshold, as_percent=self.as_percent)})"
 
 
-def _today(model: Traced, x: float, y: float) -> Series:
+def _today(model: ModelCurves, x: float, y: float) -> Series:
     return Series(model.today_label, [x], [y], "today")
 
 
 def _overlaid(
-    models: Sequence[Traced],
+    models: Sequence[ModelCurves],
     x: str,
     y: str,
     guess: tuple[Sequence[float], Sequence[float]],
@@ -44,14 +44,14 @@ def _overlaid(
 ) -> list[Series]:
     points = [(getattr(model.curves, x), getattr(model.curves, y)) for model in models[:MOST_LINES]]
     lines = [
-        Series(fmt.name(models[place].name, 24) if len(models) > 1 else "", *line(xs, ys), style=place)
-        for place, (xs, ys) in enumerate(points)
+        Series(fmt.name(models[position].name, 24) if len(models) > 1 else "", *line(xs, ys), style=position)
+        for position, (xs, ys) in enumerate(points)
     ]
     today = _today(models[0], *(float(along[models[0].today]) for along in points[0]))
     return [Series("Guessing", *guess, "guide", 2), *lines, today]
 
 
-def roc(models: Sequence[Traced]) -> Chart:
+def roc(models: Sequence[ModelCurves]) -> Chart:
     return Chart(
         "ROC curve",
         "The nearer the top left corner, the better the ranking. The area under the curve is the AUC.",
@@ -61,7 +61,7 @@ def roc(models: Sequence[Traced]) -> Chart:
     )
 
 
-def precision_recall(models: Sequence[Traced]) -> Chart:
+def precision_recall(models: Sequence[ModelCurves]) -> Chart:
     def line(recall: Floats, precision: Floats) -> tuple[Floats, Floats]:
         return steps(recall, precision[1:]) if len(recall) < _FEW_POINTS else (recall, precision)
 
@@ -75,7 +75,7 @@ def precision_recall(models: Sequence[Traced]) -> Chart:
     )
 
 
-def gain(models: Sequence[Traced]) -> Chart:
+def gain(models: Sequence[ModelCurves]) -> Chart:
     return Chart(
         "Cumulative gain",
         "Positives caught by taking the likeliest cases first.",
@@ -85,7 +85,7 @@ def gain(models: Sequence[Traced]) -> Chart:
     )
 
 
-def lift(models: Sequence[Traced]) -> Chart:
+def lift(models: Sequence[ModelCurves]) -> Chart:
     def line(share: Floats, lifts: Floats) -> tuple[Floats, Floats]:
         return share, np.concatenate([lifts[1:2], lifts[1:]])
 
@@ -98,12 +98,12 @@ def lift(models: Sequence[Traced]) -> Chart:
     )
 
 
-def score_axis(model: Traced, label: str = "Threshold") -> Axis:
+def score_axis(model: ModelCurves, label: str = "Threshold") -> Axis:
     scores = [model.curves.threshold[1:], model.threshold]
     return axis(label, [0, *scores] if model.is_probability else scores, "%" if model.as_percent else "")
 
 
-def _by_threshold(model: Traced, heights: Floats) -> tuple[Axis, list[Series]]:
+def _by_threshold(model: ModelCurves, heights: Floats) -> tuple[Axis, list[Series]]:
     x, thresholds = score_axis(model), model.curves.threshold
     strictest, loosest = (x.high, x.low) if thresholds[0] > 0 else (x.low, x.high)
     edges = np.concatenate([[strictest], thresholds[1:], [loosest]])
@@ -114,7 +114,7 @@ def _by_threshold(model: Traced, heights: Floats) -> tuple[Axis, list[Series]]:
     return x, series
 
 
-def cost(model: Traced, currency: str = "") -> Chart:
+def cost(model: ModelCurves, currency: str = "") -> Chart:
     x, series = _by_threshold(model, model.curves.cost)
     return Chart(
         "Cost of errors",
@@ -125,7 +125,7 @@ def cost(model: Traced, currency: str = "") -> Chart:
     )
 
 
-def rates(model: Traced) -> Chart:
+def rates(model: ModelCurves) -> Chart:
     x, (recall, *_, today) = _by_threshold(model, model.curves.recall)
     precision = _by_threshold(model, model.curves.precision)[1][0]
     return Chart(
@@ -137,7 +137,7 @@ def rates(model: Traced) -> Chart:
     )
 
 
-def value(model: Traced, cases: float, currency: str = "") -> Chart:
+def value(model: ModelCurves, cases: float, currency: str = "") -> Chart:
     totals = model.curves.value * cases
     x, series = _by_threshold(model, totals)
     # A deep loss at one end would flatten the peak, which is what the chart is for.
@@ -155,7 +155,7 @@ def value(model: Traced, cases: float, currency: str = "") -> Chart:
     )
 
 
-def r_charts(model: Traced) -> list[Chart]:
+def r_charts(model: ModelCurves) -> list[Chart]:
     """The four that R's table.at.threshold draws, in its order."""
     return [
         roc([model]),

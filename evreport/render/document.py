@@ -10,7 +10,7 @@ from evreport.render import sentences
 from evreport.render.strict_json import plain
 from evreport.reviews.decision import Decision
 from evreport.reviews.drift import Drift
-from evreport.reviews.figures import Detail, Figures
+from evreport.reviews.figures import Detail, Performance
 from evreport.reviews.result import FORMAT, Part, ReviewResult
 from evreport.version import VERSION
 
@@ -19,7 +19,7 @@ _SOURCES = {"source", "baseline", "outcomes", "query"}
 
 
 def review_dict(review: ReviewResult) -> dict[str, Any]:
-    account, decision = review.account, review.decision
+    row_counts, decision = review.row_counts, review.decision
     models = [
         _figures(figures)
         | _detail(detail, decision is not None)
@@ -44,9 +44,9 @@ def review_dict(review: ReviewResult) -> dict[str, Any]:
             for finding in review.findings
         ],
         "advice": sentences.advice(review),
-        "rows_read": account.read,
-        "rows": account.evaluated,
-        "excluded": account.excluded,
+        "rows_read": row_counts.read,
+        "rows": row_counts.evaluated,
+        "excluded": row_counts.excluded,
         "positive": review.positive,
         "negative": review.negative,
         "weights": review.settings.data.weight_kind if review.settings.data.weight else None,
@@ -77,8 +77,8 @@ def provenance(review: ReviewResult) -> dict[str, Any]:
         "created": review.created,
         "sources": review.origins,
         "baseline": review.baseline,
-        "excluded_at": {reason: each.places for reason, each in review.account.left_out.items()},
-        "notes": review.account.notes,
+        "excluded_at": {reason: each.places for reason, each in review.row_counts.left_out.items()},
+        "notes": review.row_counts.notes,
         "settings": {
             "data": settings.data.model_dump(exclude=_SOURCES, exclude_defaults=True)
             | {label: str(given) for label in ("positive", "negative") if (given := getattr(settings.data, label))},
@@ -98,7 +98,7 @@ def _estimate(estimate: Estimate) -> dict[str, Any]:
     return {key: value for key, value in vars(estimate).items() if key != "reason" or value}
 
 
-def _figures(figures: Figures, with_profile: bool = True) -> dict[str, Any]:
+def _figures(figures: Performance, with_profile: bool = True) -> dict[str, Any]:
     return {
         "name": figures.name,
         "threshold": figures.threshold,

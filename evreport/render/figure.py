@@ -26,8 +26,8 @@ def figure(charts: Sequence[Chart], accent: str) -> ChartFigure:
     columns = min(len(charts), 2)
     rows = -(-len(charts) // columns)
     drawing = ChartFigure(figsize=(5.2 * columns, 3.6 * rows), layout="constrained")
-    for place, chart in enumerate(charts, start=1):
-        _paint(drawing.add_subplot(rows, columns, place), chart, accent)
+    for position, chart in enumerate(charts, start=1):
+        _paint(drawing.add_subplot(rows, columns, position), chart, accent)
     return drawing
 
 

@@ -10,16 +10,16 @@ from evreport.metrics.estimate import Estimate
 from evreport.render import curve_charts
 from evreport.render import format as fmt
 from evreport.render.chart import Axis, Chart, Series, axis, steps, whiskers
-from evreport.render.curve_charts import Traced
+from evreport.render.curve_charts import ModelCurves
 from evreport.reviews.result import Part, ReviewResult
 
 MOST_SEGMENTS = 12
 MOST_PERIODS = 60
 
 
-def traced(review: ReviewResult) -> list[Traced]:
+def traced(review: ReviewResult) -> list[ModelCurves]:
     return [
-        Traced(
+        ModelCurves(
             detail.column.name,
             detail.curves,
             detail.column.threshold,

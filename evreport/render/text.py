@@ -118,8 +118,8 @@ def _aligned(columns: Sequence[Sequence[str]]) -> list[str]:
 def _wrapped(table: Table, width: int) -> list[list[str]]:
     """Columns that do not fit go below, each block starting with the bins again."""
     labels, *columns = (
-        [heading, *(cell if place == 0 else _figure(cell, ".10g" if place < 7 else ".4f") for cell in cells)]
-        for place, (heading, cells) in enumerate(table.items())
+        [heading, *(cell if position == 0 else _figure(cell, ".10g" if position < 7 else ".4f") for cell in cells)]
+        for position, (heading, cells) in enumerate(table.items())
     )
     blocks = [[labels]]
     for column in columns:
@@ -152,6 +152,6 @@ def review_text(review: "ReviewResult", width: int = 100) -> str:
         [wrapped(sentences.worth(review)), f"AUC {fmt.number(auc.value)} ({detail})."],
         [wrapped(sentence) for sentence in sentences.advice(review)],
         [wrapped(fact, f"{label + ':':<{max(map(len, facts)) + 2}}") for label, fact in facts.items()],
-        [wrapped(note) for note in review.account.notes],
+        [wrapped(note) for note in review.row_counts.notes],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

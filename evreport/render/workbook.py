@@ -27,12 +27,12 @@ def _by_model(parts: list[Row]) -> list[Row]:
     return [
         _flat(
             {key: value for key, value in part.items() if key not in ("models", "verdict", "drift")}
-            | {"model": model["name"], "verdict": None if place else part["verdict"]}
+            | {"model": model["name"], "verdict": None if position else part["verdict"]}
             | {key: value for key, value in model.items() if key != "name"}
-            | ({"drift": part["drift"]} if part["drift"] and not place else {})
+            | ({"drift": part["drift"]} if part["drift"] and not position else {})
         )
         for part in parts
-        for place, model in enumerate(part["models"])
+        for position, model in enumerate(part["models"])
     ]
 
 
@@ -57,9 +57,12 @@ def review_tables(document: Mapping[str, Any]) -> dict[str, list[Row]]:
         "curves": _points(document["curves"]),
         "decision_curve": _points(document["decision_curve"]),
         "calibration": [
-            _flat({"model": model["name"], "bin": place, **each})
+            _flat({"model": model["name"], "bin": position, **each})
             for model in calibrated
-            for place, each in (*enumerate(model["calibration"]["bins"], 1), ("all", model["calibration"]["overall"]))
+            for position, each in (
+                *enumerate(model["calibration"]["bins"], 1),
+                ("all", model["calibration"]["overall"]),
+            )
         ],
         "comparisons": [_flat(comparison) for comparison in document["comparisons"]],
         "segments": _by_model(document["segments"]),

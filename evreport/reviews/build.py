@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 from evreport.data.evidence import Evidence
 from evreport.data.load import load_evidence, load_rows
-from evreport.metrics.cores import side_by_side
 from evreport.metrics.profit import decision_curve
+from evreport.metrics.threads import parallel_map
 from evreport.metrics.threshold_table import bin_table
 from evreport.reviews.comparison import compare
 from evreport.reviews.decision import constraints_of, decide, matrix_of, maximum_profit
 from evreport.reviews.drift import has_enough
-from evreport.reviews.figures import overall_figures, subject_of
+from evreport.reviews.figures import operating_point, overall_figures
 from evreport.reviews.findings import judge
 from evreport.reviews.parts import PartMaker
 from evreport.reviews.reference import Document, earlier_periods, earlier_reviews, load_baseline
@@ -40,10 +40,10 @@ def _measure(settings: Settings, evidence: Evidence, period: str | None, history
     maker = PartMaker(evidence, values, reference, settings.limits)
 
     models = list(zip(evidence.models, evidence.tallies, strict=True))
-    subjects = [subject_of(column, own, values) for column, own in models]
-    measured = side_by_side(lambda n: overall_figures(evidence.models[n], subjects[n], constraints), range(len(models)))
+    points = [operating_point(column, own, values) for column, own in models]
+    measured = parallel_map(lambda n: overall_figures(evidence.models[n], points[n], constraints), range(len(models)))
     figures, details, bests = zip(*measured, strict=True)
-    overall = Part("overall", "", "", evidence.account.evaluated, figures)
+    overall = Part("overall", "", "", evidence.row_counts.evaluated, figures)
     if reference:
         overall = maker.set_against(overall, tally, reference.overall, reference.against)
 
@@ -56,14 +56,14 @@ def _measure(settings: Settings, evidence: Evidence, period: str | None, history
     decision = None
     if values:
         enough_data = has_enough(overall.champion.profile, settings.limits.least_cases)
-        decision = decide(champion, subjects[0], bests[0], constraints, enough_data)
+        decision = decide(champion, points[0], bests[0], constraints, enough_data)
 
     return ReviewResult(
         settings=settings,
         created=datetime.now(UTC).replace(microsecond=0),
         origins=evidence.origins,
         baseline=baseline.origin if baseline else None,
-        account=evidence.account,
+        row_counts=evidence.row_counts,
         positive=evidence.positive,
         negative=evidence.negative,
         period=period,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evreport.data.evidence import OUTSIDE_PERIOD, Account
+from evreport.data.evidence import OUTSIDE_PERIOD, RowCounts
 from evreport.metrics.estimate import Estimate
 from evreport.reviews.drift import has_enough, shows_spread
 from evreport.reviews.result import Part, ReviewResult, Verdict
@@ -82,16 +82,16 @@ def skill_level(auc: Estimate) -> Verdict:
     return "green" if low > 0.5 else "red" if high < _WEAK_AUC else "amber"
 
 
-def left_out_share(account: Account) -> float:
+def left_out_share(row_counts: RowCounts) -> float:
     """Of the rows that belong to the period."""
-    left_out = sum(each.rows for reason, each in account.left_out.items() if reason != OUTSIDE_PERIOD)
-    return left_out / (left_out + account.evaluated)
+    left_out = sum(each.rows for reason, each in row_counts.left_out.items() if reason != OUTSIDE_PERIOD)
+    return left_out / (left_out + row_counts.evaluated)
 
 
 def facts(review: ReviewResult) -> Iterator[tuple[str, Verdict]]:
     """Checks that need no statistics, so they hold however few the rows."""
     limits, data, detail = review.settings.limits, review.settings.data, review.details[0]
-    yield "left_out", _level(left_out_share(review.account), limits.left_out_amber, limits.left_out_red)
+    yield "left_out", _level(left_out_share(review.row_counts), limits.left_out_amber, limits.left_out_red)
     if set(detail.curves.threshold[1:].tolist()) <= {0, 1}:
         yield "labels", "amber"
     if not detail.meets_constraints:

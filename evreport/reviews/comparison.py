@@ -15,7 +15,7 @@ from evreport.metrics.pairing import (
 )
 from evreport.metrics.tally import Tally
 from evreport.metrics.value import CostBenefit
-from evreport.reviews.figures import Figures
+from evreport.reviews.figures import Performance
 
 _WHO = {"both": BOTH, "champion_only": CHAMPION_ONLY, "challenger_only": CHALLENGER_ONLY, "neither": NEITHER}
 
@@ -34,7 +34,9 @@ class Comparison:
     """The positives and the negatives that both, either or neither flag."""
 
 
-def compare(champion: Figures, challenger: Figures, pairing: Pairing, tally: Tally, matrix: CostBenefit) -> Comparison:
+def compare(
+    champion: Performance, challenger: Performance, pairing: Pairing, tally: Tally, matrix: CostBenefit
+) -> Comparison:
     difference, z, p_value = delong_test(
         pairing, tally, champion.metrics["auc"].value - challenger.metrics["auc"].value
     )

@@ -8,13 +8,19 @@ from typing import Literal
 import numpy as np
 
 from evreport.data.evidence import ScoreColumn
-from evreport.metrics.catalog import Subject
+from evreport.metrics.catalog import OperatingPoint
 from evreport.metrics.confusion import confusion_at
 from evreport.metrics.estimate import Estimate
-from evreport.metrics.gain import about_as_good, corrected_gain, landscape, round_threshold, written_threshold
 from evreport.metrics.optimum import Constraints, best_entries
 from evreport.metrics.profit import MaximumProfit, churn_profit, credit_profit
 from evreport.metrics.tally import Tally
+from evreport.metrics.threshold_choice import (
+    about_as_good,
+    bootstrap_values,
+    corrected_gain,
+    round_threshold,
+    written_threshold,
+)
 from evreport.metrics.value import (
     CostBenefit,
     average_matrix,
@@ -86,9 +92,9 @@ def maximum_profit(settings: DecisionSettings, tally: Tally) -> MaximumProfit | 
 
 
 def decide(
-    column: ScoreColumn, subject: Subject, best: int | None, constraints: Constraints, enough_data: bool
+    column: ScoreColumn, point: OperatingPoint, best: int | None, constraints: Constraints, enough_data: bool
 ) -> Decision:
-    tally, matrix, today, sign = subject.tally, subject.matrix, subject.entry, column.scale.sign
+    tally, matrix, today, sign = point.tally, point.matrix, point.entry, column.scale.sign
 
     def threshold_of(entry: int) -> float:
         return sign * written_threshold(tally, entry) + 0.0
@@ -107,8 +113,8 @@ def decide(
         rounded = round_threshold(tally, matrix, constraints, today, best)
         proposed = int(tally.index_at(rounded))
         at_break_even = int(tally.index_at(np.nan_to_num(matrix.break_even)))
-        view = landscape(tally, matrix, constraints, today, best, at_break_even)
-        gain = corrected_gain(view, today, proposed).scaled(tally.total)
+        bootstrap = bootstrap_values(tally, matrix, constraints, today, best, at_break_even)
+        gain = corrected_gain(bootstrap, today, proposed).scaled(tally.total)
         proposal = policy(proposed, sign * rounded + 0.0)
         if not policies["today"].allowed:
             advice = Advice("comply", proposal, gain)
@@ -116,12 +122,12 @@ def decide(
             advice = Advice("change" if gain.low > 0 else "keep", proposal, gain)
         else:
             advice = Advice("wait")
-        strictest, loosest = about_as_good(view, best)
+        strictest, loosest = about_as_good(bootstrap, best)
         near = (threshold_of(loosest), threshold_of(strictest))
         # Where amounts differ by row, so does the break-even probability, however well calibrated the scores are.
         has_break_even = column.scale.is_probability and not is_valued_by_row(tally)
-        if enough_data and has_break_even and view.allowed[view.place(at_break_even)]:
-            loss = corrected_gain(view, at_break_even, best).scaled(tally.total)
+        if enough_data and has_break_even and bootstrap.allowed[bootstrap.index_of(at_break_even)]:
+            loss = corrected_gain(bootstrap, at_break_even, best).scaled(tally.total)
             break_even_loss = loss if loss.low > 0 else None
         if_costs_differ = {
             factor: threshold_of(best_entries(tally, matrix, constraints, factor)[0]) for factor in (0.5, 2.0)

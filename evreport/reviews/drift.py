@@ -20,7 +20,7 @@ from evreport.metrics.stability import (
 )
 from evreport.metrics.tally import Tally
 from evreport.metrics.value import CostBenefit, gains
-from evreport.reviews.figures import Figures
+from evreport.reviews.figures import Performance
 
 Against = Literal["baseline", "earlier periods", "other segments"]
 
@@ -48,7 +48,7 @@ def shows_spread(profile: Profile | None, least_cases: int) -> bool:
 
 
 def drift_from(
-    reference: Profile, against: Against, now: Figures, tally: Tally, values: CostBenefit | None, sign: int
+    reference: Profile, against: Against, now: Performance, tally: Tally, values: CostBenefit | None, sign: int
 ) -> Drift:
     assert now.profile
     caught, false_alarms = reference.reaching(tally.rounded(sign * now.threshold))
@@ -64,7 +64,9 @@ def drift_from(
     )
 
 
-def drift_from_peers(segments: Sequence[Figures], tallies: Sequence[Tally], values: CostBenefit | None) -> list[Drift]:
+def drift_from_peers(
+    segments: Sequence[Performance], tallies: Sequence[Tally], values: CostBenefit | None
+) -> list[Drift]:
     """Each of two or more segments against the median of the others. The pooled AUC would be too high a bar."""
     profiles = [each.profile for each in segments if each.profile]
     rates = ([rate(each.confusion) for each in segments] for rate in (recall, specificity))
@@ -87,7 +89,7 @@ def drift_from_peers(segments: Sequence[Figures], tallies: Sequence[Tally], valu
 
 
 def _at_stake(
-    now: Figures, tally: Tally, values: CostBenefit | None, usual_recall: float, usual_specificity: float
+    now: Performance, tally: Tally, values: CostBenefit | None, usual_recall: float, usual_specificity: float
 ) -> float:
     """Cases caught or spared are valued at the mean of their class on these rows."""
     if values is None:

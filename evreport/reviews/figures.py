@@ -7,7 +7,7 @@ import numpy as np
 
 from evreport.data.evidence import ScoreColumn
 from evreport.metrics.calibration import CalibrationBin, brier_parts, calibration_bin, calibration_bins, exponentiated
-from evreport.metrics.catalog import Subject, measure
+from evreport.metrics.catalog import OperatingPoint, measure
 from evreport.metrics.confusion import Confusion, statistics
 from evreport.metrics.curves import Curves, Depth, depths, outline
 from evreport.metrics.estimate import Estimate
@@ -19,7 +19,7 @@ from evreport.metrics.value import CostBenefit
 
 
 @dataclass(frozen=True, eq=False)
-class Figures:
+class Performance:
     """What is known of a model in every segment and period. Thresholds are on the user's scale."""
 
     name: str
@@ -72,49 +72,51 @@ class Detail:
         return np.nan if self.best is None else float(self.curves.value[self.best])
 
 
-def subject_of(column: ScoreColumn, tally: Tally, values: CostBenefit | None, is_group: bool = False) -> Subject:
+def operating_point(
+    column: ScoreColumn, tally: Tally, values: CostBenefit | None, is_group: bool = False
+) -> OperatingPoint:
     entry = int(tally.index_at(column.scale.sign * column.threshold))
-    return Subject(tally, entry, values, column.scale.is_probability, is_group)
+    return OperatingPoint(tally, entry, values, column.scale.is_probability, is_group)
 
 
-def figures(column: ScoreColumn, subject: Subject, best: Indices, profile_cells: int) -> Figures:
+def figures(column: ScoreColumn, point: OperatingPoint, best: Indices, profile_cells: int) -> Performance:
     """With `profile_cells` 0, no profile is made."""
-    sign, tally = column.scale.sign, subject.tally
-    return Figures(
+    sign, tally = column.scale.sign, point.tally
+    return Performance(
         name=column.name,
         threshold=column.threshold,
         optimal_threshold=sign * float(tally.thresholds[best[0]]) + 0.0 if len(best) else np.nan,
-        confusion=subject.confusion,
-        metrics=measure(subject),
-        profile=profile(tally, subject.auc, sign * column.threshold, profile_cells) if profile_cells else None,
-        as_one_bin=calibration_bin(tally, 0, len(tally) - 1) if profile_cells and subject.is_probability else None,
+        confusion=point.confusion,
+        metrics=measure(point),
+        profile=profile(tally, point.auc, sign * column.threshold, profile_cells) if profile_cells else None,
+        as_one_bin=calibration_bin(tally, 0, len(tally) - 1) if profile_cells and point.is_probability else None,
     )
 
 
-def group_figures(column: ScoreColumn, tally: Tally, values: CostBenefit | None, profile_cells: int) -> Figures:
+def group_figures(column: ScoreColumn, tally: Tally, values: CostBenefit | None, profile_cells: int) -> Performance:
     """A capacity or a floor binds the whole, not each part, so a group's best threshold is unconstrained."""
-    subject = subject_of(column, tally, values, is_group=True)
-    return figures(column, subject, best_entries(tally, subject.matrix), profile_cells)
+    point = operating_point(column, tally, values, is_group=True)
+    return figures(column, point, best_entries(tally, point.matrix), profile_cells)
 
 
 def overall_figures(
-    column: ScoreColumn, subject: Subject, constraints: Constraints
-) -> tuple[Figures, Detail, int | None]:
+    column: ScoreColumn, point: OperatingPoint, constraints: Constraints
+) -> tuple[Performance, Detail, int | None]:
     """The figures, their detail, and the best entry."""
-    tally, sign = subject.tally, column.scale.sign
-    ties = best_entries(tally, subject.matrix, constraints)
+    tally, sign = point.tally, column.scale.sign
+    ties = best_entries(tally, point.matrix, constraints)
     best = int(ties[0]) if len(ties) else None
-    measured = figures(column, subject, ties, profile_cells=100)
-    curves = outline(tally, subject.matrix, subject.entry, best or 0)
+    measured = figures(column, point, ties, profile_cells=100)
+    curves = outline(tally, point.matrix, point.entry, best or 0)
     edges, histogram = _histogram(tally)
     detail = Detail(
         column=column,
         tied_thresholds=sign * tally.thresholds[ties] + 0.0,
-        statistics=statistics(subject.confusion, subject.squares),
+        statistics=statistics(point.confusion, point.squares),
         curves=replace(curves, threshold=sign * curves.threshold),
-        today=curves.place(tally.thresholds[subject.entry]),
-        best=None if best is None else curves.place(tally.thresholds[best]),
-        meets_constraints=constraints.allow_entry(tally, subject.entry),
+        today=curves.index_of(tally.thresholds[point.entry]),
+        best=None if best is None else curves.index_of(tally.thresholds[best]),
+        meets_constraints=constraints.allow_entry(tally, point.entry),
         depths=depths(tally),
         histogram_edges=sign * edges,
         histogram=histogram,
@@ -124,7 +126,7 @@ def overall_figures(
     return measured, detail, best
 
 
-def _calibration(tally: Tally, measured: Figures) -> Calibration:
+def _calibration(tally: Tally, measured: Performance) -> Calibration:
     assert measured.as_one_bin
     bins = calibration_bins(tally)
     return Calibration(bins, measured.as_one_bin, brier_parts(bins, measured.metrics["brier"].value))

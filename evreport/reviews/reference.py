@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,9 +20,10 @@ from evreport.metrics.estimate import Estimate
 from evreport.metrics.ranking import auc_estimate
 from evreport.metrics.stability import Profile, Shift, pooled, profile
 from evreport.metrics.tally import Tally
+from evreport.naming import renamed
 from evreport.reviews.checks import DRIFT_KINDS
 from evreport.reviews.drift import Against, Drift
-from evreport.reviews.figures import Figures
+from evreport.reviews.figures import Performance
 from evreport.reviews.result import FORMAT, SEVERITY, Part
 from evreport.settings import Settings
 from evreport.settings.decision import DecisionSettings
@@ -61,14 +61,17 @@ def load_baseline(settings: Settings, evidence: Evidence) -> Reference | None:
 
 def _data_baseline(settings: Settings, evidence: Evidence) -> Reference:
     data, champion = settings.data, evidence.models[0]
-    unused = dict.fromkeys(["baseline", "date", "every", "since", "until", "outcomes", "query"])
+    unused = dict.fromkeys(["baseline", "date", "every", "since", "until", "outcomes", "query", "date_format"])
     where = {"source": data.baseline, "sheet": data.baseline_table, "table": data.baseline_table}
     own = data.model_copy(update={**unused, **where, "score": data.score[:1], "key": ()})
     plain = DecisionSettings(threshold=settings.decision.threshold, resolution=settings.decision.resolution)
     try:
-        baseline = load_evidence(settings.model_copy(update={"data": own, "decision": plain}), optional_columns=data.by)
+        with renamed(sheet="baseline_table", table="baseline_table"):
+            baseline = load_evidence(
+                settings.model_copy(update={"data": own, "decision": plain}), optional_columns=data.by
+            )
     except InputError as error:
-        raise InputError(f"In the baseline: {re.sub('--(sheet|table)', '--baseline-table', str(error))}") from None
+        raise InputError(f"In the baseline: {error}") from None
 
     def profile_of(tally: Tally) -> Profile:
         return profile(tally, auc_estimate(tally), champion.scale.sign * champion.threshold, 100)
@@ -165,12 +168,12 @@ def _drift(stored: Document) -> Drift:
     return Drift(stored["against"], reference_auc, gini_ratio, fall_p_value, at_stake, shift)
 
 
-def _figures(stored: Document) -> Figures:
+def _figures(stored: Document) -> Performance:
     def estimate(given: Document) -> Estimate:
         value, low, high, error = (_number(given.get(key)) for key in ("value", "low", "high", "standard_error"))
         return Estimate(value, low, high, error, given.get("reason"))
 
-    return Figures(
+    return Performance(
         name=stored["name"],
         threshold=stored["threshold"],
         optimal_threshold=_number(stored["optimal_threshold"]),

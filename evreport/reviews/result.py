@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal
 
-from evreport.data.evidence import Account, Origin
+from evreport.data.evidence import Origin, RowCounts
 from evreport.metrics.bins import Table
 from evreport.metrics.profit import DecisionCurve, MaximumProfit
 from evreport.reviews.comparison import Comparison
 from evreport.reviews.decision import Decision
 from evreport.reviews.drift import Drift
-from evreport.reviews.figures import Detail, Figures
+from evreport.reviews.figures import Detail, Performance
 from evreport.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,14 +37,14 @@ class Part:
     column: str
     value: str
     rows: int
-    models: tuple[Figures, ...]
+    models: tuple[Performance, ...]
     drift: Drift | None = None
     verdict: Verdict = "green"
     raised: frozenset[str] = frozenset()
     """The kinds of check that it failed."""
 
     @property
-    def champion(self) -> Figures:
+    def champion(self) -> Performance:
         return self.models[0]
 
     @property
@@ -75,7 +75,7 @@ class ReviewResult:
     created: datetime
     origins: tuple[Origin, ...]
     baseline: Origin | None
-    account: Account
+    row_counts: RowCounts
     positive: str
     negative: str
     period: str | None

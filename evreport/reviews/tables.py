@@ -1,18 +1,18 @@
 """R's table.at.threshold for each model of a source."""
 
-from evreport.data.evidence import Account
+from evreport.data.evidence import RowCounts
 from evreport.data.load import load_evidence, load_rows
 from evreport.metrics.threshold_table import ThresholdTable, threshold_table
 from evreport.reviews.decision import matrix_of
 from evreport.settings import Settings
 
 
-def threshold_tables(settings: Settings, legacy: bool) -> tuple[list[ThresholdTable], Account]:
+def threshold_tables(settings: Settings, legacy: bool) -> tuple[list[ThresholdTable], RowCounts]:
     if legacy:
         from evreport.parity.legacy import legacy_table_for
 
         rows, evidence = load_rows(settings)
-        return [legacy_table_for(settings, rows, evidence)], evidence.account
+        return [legacy_table_for(settings, rows, evidence)], evidence.row_counts
     evidence, label = load_evidence(settings), settings.title or "Confusion Matrix"
     tables = [
         threshold_table(
@@ -27,4 +27,4 @@ def threshold_tables(settings: Settings, legacy: bool) -> tuple[list[ThresholdTa
         )
         for column, tally in zip(evidence.models, evidence.tallies, strict=True)
     ]
-    return tables, evidence.account
+    return tables, evidence.row_counts

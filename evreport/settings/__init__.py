@@ -1,13 +1,16 @@
 """What the user asked for, checked. One model serves Python arguments, command-line options and review.toml."""
 
+import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from evreport.errors import InputError, suggestion
+from evreport.naming import current_spelling, spelled
 from evreport.periods import Every
 from evreport.settings.base import Section
 from evreport.settings.data import DataSettings
@@ -23,6 +26,7 @@ OPTION_SECTIONS: dict[str, type[Section]] = {
     "parity": ParitySettings,
 }
 """The tables whose keys are also keyword arguments and command-line options."""
+_TABLE_OF = {name: table for table, section in OPTION_SECTIONS.items() for name in section.model_fields}
 
 
 class Settings(Section):
@@ -41,7 +45,6 @@ class Settings(Section):
 
     def with_options(self, options: Mapping[str, Any]) -> "Settings":
         """These settings with some replaced, each named without its table. None leaves a setting as it is."""
-        homes = {name: table for table, section in OPTION_SECTIONS.items() for name in section.model_fields}
         values: dict[str, Any] = _given(self)
         ways_to_value = {"value", "cost_fp", "cost_fn"}
         if "decision" in values and (named := {name for name in ways_to_value if options.get(name) is not None}):
@@ -49,20 +52,22 @@ class Settings(Section):
             replaced = ways_to_value - named if "value" in named else {"value"}
             values["decision"] = {name: v for name, v in _given(self.decision).items() if name not in replaced}
         for name, value in options.items():
-            if name not in homes and name not in Settings.model_fields:
-                raise InputError(f"{name!r} is not an option.{suggestion(name, [*homes, *Settings.model_fields])}")
+            if name not in _TABLE_OF and name not in Settings.model_fields:
+                raise InputError(f"{name!r} is not an option.{suggestion(name, [*_TABLE_OF, *Settings.model_fields])}")
             if value is None:
                 continue
-            if name in homes:
-                values[homes[name]] = {**_given(values.get(homes[name], {})), name: value}
-            else:
-                values[name] = value
+            if name in _TABLE_OF:
+                name, value = _TABLE_OF[name], {name: value}
+            # A table keeps its other keys, as the file's limits do beside `limits={...}`.
+            is_table = isinstance(values.get(name), Section | dict) and isinstance(value, Mapping)
+            values[name] = _given(values[name]) | dict(value) if is_table else value
         return Settings.checked(values)
 
 
 def _given(section: Any) -> dict[str, Any]:
     if isinstance(section, Section):
-        return {name: getattr(section, name) for name in section.model_fields_set}
+        fields = type(section).model_fields
+        return {fields[name].alias or name: getattr(section, name) for name in section.model_fields_set}
     return dict(section)
 
 
@@ -75,11 +80,36 @@ def load_settings(file: Path) -> Settings:
         raise InputError(f"{file} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{file} is not valid TOML: {error}. Correct that line.") from None
-    return Settings.checked(values, file)
+    with spelled_as_keys():
+        return Settings.checked(values, file)
+
+
+def spelled_as_keys(options: Collection[str] = ()) -> AbstractContextManager[None]:
+    """Within it, messages name settings as a settings file does, but for the `options` that override the file."""
+    outer = current_spelling()
+
+    def spell(name: str, value: Any) -> str:
+        if name in options or name not in _TABLE_OF:
+            return outer(name, value)
+        return f"{_TABLE_OF[name]}.{name}" + ("" if value is None or value is ... else f" = {json.dumps(value)}")
+
+    return spelled(spell)
+
+
+def _is_settings_file(source: Any) -> bool:
+    return isinstance(source, str | Path) and str(source).lower().endswith(".toml")
 
 
 def settings_for(source: Any, options: Mapping[str, Any]) -> Settings:
     """The settings for a source and options. A source that ends in .toml is a settings file, which options override."""
-    if isinstance(source, str | Path) and str(source).lower().endswith(".toml"):
+    if _is_settings_file(source):
         return load_settings(Path(source)).with_options(options)
     return Settings().with_options({"source": source, **options})
+
+
+@contextmanager
+def configured(source: Any, options: Mapping[str, Any]) -> Iterator[Settings]:
+    """The same settings, for a block whose messages name each of them as it was given."""
+    given = [name for name, value in options.items() if value is not None]
+    with spelled_as_keys(given) if _is_settings_file(source) else nullcontext():
+        yield settings_for(source, options)

@@ -7,6 +7,13 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
 
 from evreport.errors import InputError, suggestion
+from evreport.naming import setting
+
+
+class SettingsFileError(InputError):
+    def __init__(self, file: Path, explanation: str) -> None:
+        super().__init__(f"{file}: {explanation}")
+        self.explanation = explanation
 
 
 class Section(BaseModel):
@@ -22,7 +29,8 @@ class Section(BaseModel):
         except ValidationError as error:
             # A misspelt key also makes the right one look missing, so it goes first.
             fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-            raise InputError(f"{f'{file}: ' if file else ''}{_explain(cls, fault, in_file=bool(file))}") from None
+            explanation = _explain(cls, fault, in_file=bool(file))
+            raise SettingsFileError(file, explanation) if file else InputError(explanation) from None
 
 
 def tables_of(section: type[Section]) -> dict[str, type[Section] | None]:
@@ -50,7 +58,8 @@ def _explain(root: type[Section], fault: Mapping[str, Any], in_file: bool) -> st
         known = tables_of(section)
         path.append(str(step))
         section = known.get(step)
-    place = ".".join(path if in_file else path[-1:])
+    is_option = not in_file and (len(path) == 1 or (len(path) == 2 and path[0] != "limits"))
+    place = setting(path[-1]) if is_option else ".".join(path)
     if fault["type"] == "extra_forbidden":
         homes = [name for name, table in tables_of(root).items() if table and path[-1] in tables_of(table)]
         hint = f" It belongs under [{homes[0]}]." if homes else suggestion(path[-1], known)
@@ -87,7 +96,7 @@ def _from_percent(value: Any) -> Any:
 
 
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
-Source = Annotated[Any, AfterValidator(_locate)]
+Location = Annotated[Any, AfterValidator(_locate)]
 """A Path (perhaps a pattern), a database URL, "-" for standard input, or a frame."""
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 """One name or several."""

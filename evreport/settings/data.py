@@ -7,8 +7,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from evreport.naming import setting
 from evreport.periods import Every
-from evreport.settings.base import Names, Section, Source
+from evreport.settings.base import Location, Names, Section
 
 MOST_MODELS = 50
 FILE_DATABASES = ("sqlite", "duckdb")
@@ -16,7 +17,7 @@ PASSWORD_VARIABLE = "EVREPORT_DATABASE_PASSWORD"
 
 
 class DataSettings(Section):
-    source: Source = Field(None, description="a file, a pattern, a database URL, or - for standard input")
+    source: Location = Field(None, description="a file, a pattern, a database URL, or - for standard input")
     score: Names = Field((), description="column of scores; repeat it for several models, champion first")
     truth: str | None = Field(None, description="column of true outcomes")
     positive: Any = Field(None, description="the outcome that high scores predict")
@@ -33,9 +34,9 @@ class DataSettings(Section):
     every: Every | None = Field(None, description="length of a period (default: month)")
     since: datetime.date | None = Field(None, description="first day to review, as 2026-01-31")
     until: datetime.date | None = Field(None, description="last day to review")
-    baseline: Source = Field(None, description="data, or an earlier review's JSON, to compare with")
+    baseline: Location = Field(None, description="data, or an earlier review's JSON, to compare with")
     baseline_table: str | None = Field(None, description="sheet, table or R object that holds the baseline")
-    outcomes: Source = Field(None, description="a second source that holds the outcomes")
+    outcomes: Location = Field(None, description="a second source that holds the outcomes")
     key: Names = Field((), description="column that matches rows with their outcomes; repeat it for a compound key")
     outcomes_table: str | None = Field(None, description="sheet, table or R object that holds the outcomes")
     encoding: str | None = Field(None, description="text encoding, such as cp1252")
@@ -82,16 +83,16 @@ class DataSettings(Section):
             raise ValueError(f"{len(self.score)} score columns are named. Review at most {MOST_MODELS} at a time.")
         for name, columns in (("score", self.score), ("by", self.by), ("key", self.key)):
             if repeated := [column for column in columns if columns.count(column) > 1]:
-                raise ValueError(f"{name} names {repeated[0]!r} twice. Name each column once.")
+                raise ValueError(f"{setting(name)} names {repeated[0]!r} twice. Name each column once.")
         if (self.outcomes is None) != (not self.key):
-            raise ValueError("--outcomes and --key go together: name the second source and the column to match on.")
+            raise ValueError(f"{setting('outcomes')} and {setting('key')} go together. Give both, or neither.")
         for name in ("every", "since", "until"):
             if getattr(self, name) and not self.date:
-                raise ValueError(f"--{name} needs a column of dates. Name it with --date.")
+                raise ValueError(f"{setting(name)} needs a column of dates. Name it with {setting('date', ...)}.")
         if self.since and self.until and self.since > self.until:
-            raise ValueError(f"--since {self.since} is after --until {self.until}. Swap them.")
+            raise ValueError(f"{setting('since')}, {self.since}, is after {setting('until')}, {self.until}. Swap them.")
         if self.percent and self.ranking_only:
-            raise ValueError("--percent makes scores probabilities, and --ranking-only denies it. Give one of them.")
+            raise ValueError(f"{setting('percent')} and {setting('ranking_only')} contradict each other. Give one.")
         if self.table and self.query:
-            raise ValueError("--table and --query both choose the rows. Give one of them.")
+            raise ValueError(f"{setting('table')} and {setting('query')} both choose the rows. Give one of them.")
         return self

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
+from evreport.naming import setting
 from evreport.settings.base import Number, Section
 
 if TYPE_CHECKING:
@@ -134,9 +135,10 @@ class DecisionSettings(Section):
     @model_validator(mode="after")
     def _agree(self) -> Self:
         if self.value and (self.cost_fp is not None or self.cost_fn is not None):
-            raise ValueError("--value and --cost-fp or --cost-fn set the same matrix. Give one or the other.")
+            cost = setting("cost_fn" if self.cost_fp is None else "cost_fp")
+            raise ValueError(f"{setting('value')} and {cost} set the same matrix. Give one or the other.")
         if self.capacity and self.capacity > 1 and not self.capacity.is_integer():
-            raise ValueError(f"capacity is {self.capacity:g}. Give a whole number of cases, or a share under 1.")
+            raise ValueError(f"{setting('capacity')} is {self.capacity:g}. Give a whole number, or a share under 1.")
         if self.value and not self.amount_columns:
             self.matrix  # noqa: B018 - refuses a sign slip before a long read, not after it
         cells = self.amounts

@@ -39,7 +39,7 @@ def facts():
 
     def of(evidence):
         return {
-            "left out": {reason: each.rows for reason, each in evidence.account.left_out.items()},
+            "left out": {reason: each.rows for reason, each in evidence.row_counts.left_out.items()},
             "labels": (evidence.positive.lower(), evidence.negative.lower()),
             "models": evidence.models,
             "tallies": [of_tally(tally) for tally in evidence.tallies],

@@ -50,8 +50,8 @@ def test_amounts(cells, expected, amounts):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["5", "$1,234"], r"line 3: 'cell' holds '\$1,234', which may mean 1234 or 1\.234.*--decimal"),
-        (["1.234"], "--decimal"),
+        (["5", "$1,234"], r"line 3: 'cell' holds '\$1,234', which may mean 1234 or 1\.234.*decimal"),
+        (["1.234"], "decimal="),
         (["0.5", "0,5"], r"line 3: 'cell' holds '0,5', with a decimal comma, unlike '0\.5' at scores\.csv, line 2"),
         (["1,23.5"], "not a number"),
         (["1_000"], "not a number"),
@@ -85,7 +85,7 @@ def test_the_last_cell_decides_for_the_whole_column(amounts, with_column, load, 
 )
 def test_dates(cell, with_column, load):
     evidence = load(with_column([cell, "", "NA"]), date="cell")
-    assert (evidence.first_day, evidence.account.left_out["missing date"].rows) == (date(2026, 2, 13), 2)
+    assert (evidence.first_day, evidence.row_counts.left_out["missing date"].rows) == (date(2026, 2, 13), 2)
 
 
 @pytest.mark.parametrize(
@@ -119,11 +119,11 @@ def test_many_distinct_times(with_column, load):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["01/02/2026", "03/04/2026"], "--date-format '%d/%m/%Y' or --date-format '%m/%d/%Y'"),
+        (["01/02/2026", "03/04/2026"], "date_format='%d/%m/%Y' or date_format='%m/%d/%Y'"),
         (["13/02/2026", "02/13/2026"], "line 3.*order differs"),
         (["2026-02-30"], "not a date"),
         (["9999-12-31"], "not a date from 1900 to 2199"),
-        (["46054"], "--date-format excel"),
+        (["46054"], "date_format='excel'"),
     ],
 )
 def test_unclear_dates(cells, message, with_column, load):
@@ -141,7 +141,7 @@ def test_offsets_move_to_the_schedules_zone(cells, with_column, load):
 
 def test_the_period_comes_before_other_reasons(write, load):
     source = write("score,outcome,day\n,maybe,2026-01-31\n0.9,1,2026-02-01\n,0,2026-02-28\n0.2,0,2026-03-01\n0.1,0,\n")
-    account = load(source, date="day", since="2026-02-01", until="2026-02-28").account
+    account = load(source, date="day", since="2026-02-01", until="2026-02-28").row_counts
     assert {reason: each.rows for reason, each in account.left_out.items()} == {
         "outside the period": 2,
         "missing date": 1,
@@ -170,7 +170,7 @@ def test_percent(write, load):
 
 
 def test_scores_that_are_not_probabilities(write, load):
-    with pytest.raises(InputError, match=r"run from 2\.2 to 88\.5.*--threshold.*--percent"):
+    with pytest.raises(InputError, match=r"run from 2\.2 to 88\.5.*threshold=.*percent=True"):
         load(write("score,outcome\n2.2,0\n88.5,1\n"))
     evidence = load(write("score,outcome\n300,1\n850,0\n"), lower_is_positive=True, threshold=600)
     (model,) = evidence.models
@@ -180,7 +180,7 @@ def test_scores_that_are_not_probabilities(write, load):
 
 def test_a_threshold_outside_the_range_of_probabilities(write, load):
     source = write("score,outcome\n0.2,0\n0.8,1\n")
-    with pytest.raises(InputError, match=r"such as 0\.4 for 40%.*--ranking-only"):
+    with pytest.raises(InputError, match=r"such as 0\.4 for 40%.*ranking_only=True"):
         load(source, threshold=40)
     assert not load(source, threshold=2, ranking_only=True).models[0].scale.is_probability
 

@@ -53,7 +53,7 @@ def test_reads_as_the_clean_file(content, write, load, facts):
 def test_a_zip_of_one_file(tmp_path, load):
     with zipfile.ZipFile(tmp_path / "scores.zip", "w") as archive:
         archive.writestr("scores.csv", CLEAN)
-    assert load(tmp_path / "scores.zip").account.evaluated == 3
+    assert load(tmp_path / "scores.zip").row_counts.evaluated == 3
     with zipfile.ZipFile(tmp_path / "scores.zip", "a") as archive:
         archive.writestr("more.csv", CLEAN)
     with pytest.raises(InputError, match=r"'scores\.csv', 'more\.csv'"):
@@ -94,7 +94,7 @@ def test_refusals_name_the_cause(content, message, write, load):
 
 
 def test_a_query_is_never_ignored(write, load):
-    with pytest.raises(InputError, match="selects rows from a database"):
+    with pytest.raises(InputError, match="needs a database"):
         load(write(CLEAN), query="SELECT * FROM scores WHERE score > 0.5")
 
 
@@ -108,7 +108,7 @@ def test_left_out_rows_have_their_true_lines(block_bytes, write, load, monkeypat
     monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
     filler = f"0.5,no,{'x' * 900}\n" * 80
     rows = '0.9,yes,"two\nlines, ""quoted""\n0.1,no,"\n\n,,\n,,only a note\n0.2\nNA,no,\n0.3,no,é\n'
-    account = load(write(f"Title\nscore,outcome,note\n{filler}{rows}")).account
+    account = load(write(f"Title\nscore,outcome,note\n{filler}{rows}")).row_counts
     assert account.evaluated == 82
     assert account.left_out["missing score"].places == ("line 88", "line 90")
     assert account.left_out["missing outcome"].places == ("line 89",)
@@ -132,7 +132,7 @@ def test_other_encodings_keep_their_figures_or_ask(write, load):
     source = write(content.encode("cp1250"))
     assert [group.tallies[0].rows for group in load(source, by="region").segments] == [2, 1]
     assert load(source, by="region", encoding="cp1250").segments[1].value == "Łódź"
-    with pytest.raises(InputError, match=r"line 2 is not utf-8 text.*--encoding"):
+    with pytest.raises(InputError, match=r"line 2 is not utf-8 text.*encoding"):
         load(source, encoding="utf-8")
 
 
@@ -210,7 +210,7 @@ def test_any_spelling_gives_the_same_json_or_a_named_ambiguity(
         writer.writerow([row.id, *scores, case(row.outcome), row.region, row.day.strftime(dates), *amounts])
     path.write_bytes(out.getvalue().encode(encoding))
     if dates.startswith(("%d/", "%m/", "%d.")):
-        with pytest.raises(InputError, match="--date-format"):
+        with pytest.raises(InputError, match="date_format"):
             review_json(path, **options)
         options = options | {"date_format": dates}
     assert review_json(path, **options) == expected

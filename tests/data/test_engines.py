@@ -209,8 +209,10 @@ def test_nan_is_missing_and_bad_values_are_refused(engine, load):
         table = pa.table({"score": [0.9, 0.1, float("nan")], "outcome": [1.0, 0.0, 1.0]} | columns)
         return pl.from_arrow(table).lazy() if engine == "polars" else duckdb.connect().from_arrow(table)
 
-    assert load(held()).account.left_out["missing score"].rows == 1
-    assert load(held(score=[0.9, 0.1, 0.5], outcome=[1, 0, float("nan")])).account.left_out["missing outcome"].rows == 1
+    assert load(held()).row_counts.left_out["missing score"].rows == 1
+    assert (
+        load(held(score=[0.9, 0.1, 0.5], outcome=[1, 0, float("nan")])).row_counts.left_out["missing outcome"].rows == 1
+    )
     with pytest.raises(InputError, match="holds inf"):
         load(held(score=[0.9, 0.1, float("inf")]))
     with pytest.raises(InputError, match="holds -1, but a weight"):
@@ -226,7 +228,7 @@ def test_sqlite_text_among_numbers_is_never_zero(tmp_path, load):
         connection.execute("CREATE TABLE scored (score REAL, outcome INTEGER, other REAL)")
         rows = [(0.9, 1, 0.9), (0.1, 0, "high"), ("NA", 1, 0.5), ("", 0, 0.5), (0.4, 0.5, 0.5)]
         connection.executemany("INSERT INTO scored VALUES (?, ?, ?)", rows)
-    left_out = load(tmp_path / "bank.sqlite", positive=1, negative=0).account.left_out
+    left_out = load(tmp_path / "bank.sqlite", positive=1, negative=0).row_counts.left_out
     assert {reason: each.rows for reason, each in left_out.items()} == {"missing score": 2, "other outcome": 1}
     with pytest.raises(InputError, match="'other' holds text"):
         load(tmp_path / "bank.sqlite", score="other", positive=1, negative=0)
@@ -244,7 +246,7 @@ def test_queries_and_wrong_names(engine, hold, make_table, load, facts):
         load(url, query="SELECT nothing FROM nowhere")
     with pytest.raises(InputError, match="Check the query"):
         load(url, query="DELETE FROM scored")
-    assert load(url, table="scored").account.read == 100
+    assert load(url, table="scored").row_counts.read == 100
     with pytest.raises(InputError, match="stay in their engine"):
         load_rows(settings_for(url, {"score": "score", "truth": "outcome"}))
 
@@ -281,18 +283,18 @@ def test_a_lost_connection_gives_one_message_and_no_review(hold, make_table, cli
     import psycopg
 
     url, _ = hold("postgres", make_table(100))
-    take_census = totals.take_census
+    screen_rows = totals.screen_rows
 
     def then_cut_off(*arguments):
-        census = take_census(*arguments)
+        screening = screen_rows(*arguments)
         with psycopg.connect(url, password=PASSWORD) as admin:
             admin.execute(
                 "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
                 "WHERE pid <> pg_backend_pid() AND backend_type = 'client backend'"
             )
-        return census
+        return screening
 
-    monkeypatch.setattr(totals, "take_census", then_cut_off)
+    monkeypatch.setattr(totals, "screen_rows", then_cut_off)
     code, _, err = cli("report", url, "--score", "score", "--truth", "outcome", "-o", tmp_path / "r.json")
     assert (code, err.count("\n")) == (3, 1)
     assert not (tmp_path / "r.json").exists()
@@ -301,13 +303,13 @@ def test_a_lost_connection_gives_one_message_and_no_review(hold, make_table, cli
 def test_a_table_that_changes_between_queries_is_refused(make_table, load, monkeypatch):
     connection = duckdb.connect()
     connection.from_df(make_table(100)).create("scored")
-    take_census = totals.take_census
+    screen_rows = totals.screen_rows
 
     def then_change(*arguments):
-        census = take_census(*arguments)
+        screening = screen_rows(*arguments)
         connection.execute("DELETE FROM scored WHERE id = 1")
-        return census
+        return screening
 
-    monkeypatch.setattr(totals, "take_census", then_change)
+    monkeypatch.setattr(totals, "screen_rows", then_change)
     with pytest.raises(OutsideError, match="changed while it was being read"):
         load(connection.table("scored"))

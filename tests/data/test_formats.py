@@ -115,7 +115,7 @@ def test_a_name_that_belies_the_content(table, load, tmp_path):
     table.to_parquet(tmp_path / "scores.csv")
     with pytest.raises(InputError, match=r"holds Parquet, not delimited text\. Rename it to end in \.parquet"):
         load(tmp_path / "scores.csv")
-    assert load((tmp_path / "scores.csv").rename(tmp_path / "scores")).account.read == 120
+    assert load((tmp_path / "scores.csv").rename(tmp_path / "scores")).row_counts.read == 120
 
 
 @pytest.mark.parametrize(
@@ -151,11 +151,11 @@ def test_files_written_by_r(table, everything, expected, rscript, load, facts, t
     assert len(paths) == 8
     for path in paths:
         assert facts(load(path, **everything)) == expected, path.name
-    with pytest.raises(InputError, match=r"several tables that fit: 'd', 'train'.*--table"):
+    with pytest.raises(InputError, match=r"several tables that fit: 'd', 'train'.*table"):
         load(tmp_path / "two.RData")
     assert facts(load(tmp_path / "two.RData", table="train", **everything)) == expected
-    assert load(tmp_path / "na.rds").account.left_out["missing outcome"].places == ("row 3",)
-    assert load(tmp_path / "na.rds", truth="b").account.left_out["missing outcome"].places == ("row 2",)
+    assert load(tmp_path / "na.rds").row_counts.left_out["missing outcome"].places == ("row 3",)
+    assert load(tmp_path / "na.rds", truth="b").row_counts.left_out["missing outcome"].places == ("row 2",)
     assert load(tmp_path / "na.rds", truth="f").tallies[0].tp.tolist() == [0, 0, 1, 2]
 
 
@@ -206,7 +206,7 @@ def test_a_partitioned_folder_and_a_pattern(table, everything, expected, load, f
     table[50:].iloc[:, ::-1].to_csv(tmp_path / "month-2.csv", sep=";")
     evidence = load(tmp_path / "month-*.csv", **everything)
     assert facts(evidence) == expected
-    assert evidence.account.left_out["missing weight"].places[-1] == "month-2.csv, line 49"
+    assert evidence.row_counts.left_out["missing weight"].places[-1] == "month-2.csv, line 49"
 
 
 @pytest.mark.parametrize(
@@ -233,12 +233,12 @@ def test_sheets(tmp_path, load):
         ]:
             sheet.append(row)
     book.save(path := tmp_path / "scores.xlsx")
-    with pytest.raises(InputError, match=r"several tables that fit: 'Test', 'Train'.*--sheet"):
+    with pytest.raises(InputError, match=r"several tables that fit: 'Test', 'Train'.*sheet"):
         load(path)
     with pytest.raises(InputError, match="Did you mean 'Test'"):
         load(path, sheet="Tests")
     evidence = load(path, sheet="test", weight="w")
-    assert (evidence.tallies[0].positives, evidence.account.left_out["missing weight"].places) == (1.234, ("row 6",))
+    assert (evidence.tallies[0].positives, evidence.row_counts.left_out["missing weight"].places) == (1.234, ("row 6",))
 
 
 def test_workbooks_past_the_limits_are_refused_before_they_are_unpacked(tmp_path, load, monkeypatch):
@@ -265,7 +265,7 @@ def test_an_encrypted_workbook(table, load, tmp_path):
 def test_json_lines_whose_types_vary(write, load):
     lines = ['{"score": 1, "outcome": 1}', "", '{"score": "NA", "outcome": 0}', '{"outcome": "0", "score": 0.25}']
     evidence = load(write("\n".join(lines), "scores.jsonl"))
-    assert (evidence.tallies[0].scores.tolist(), evidence.account.left_out["missing score"].places) == (
+    assert (evidence.tallies[0].scores.tolist(), evidence.row_counts.left_out["missing score"].places) == (
         [1, 0.25],
         ("line 3",),
     )

@@ -13,11 +13,11 @@ def test_rows_are_matched_by_key_and_the_rest_counted(kind, write, load):
         later = pd.DataFrame({"id": [2, 1, 4, 9, None], "outcome": ["no", "yes", None, "yes", "no"]})
     evidence = load(write(SCORES), outcomes=later, key="id")
     assert (evidence.tallies[0].scores.tolist(), evidence.tallies[0].tp.tolist()) == ([0.9, 0.2], [0, 1, 1])
-    assert {reason: each.places for reason, each in evidence.account.left_out.items()} == {
+    assert {reason: each.places for reason, each in evidence.row_counts.left_out.items()} == {
         "no matching outcome": ("line 4", "line 5"),
         "missing outcome": ("line 6",),
     }
-    assert evidence.account.notes == (f"2 outcomes in {evidence.origins[1].name} matched no scored row.",)
+    assert evidence.row_counts.notes == (f"2 outcomes in {evidence.origins[1].name} matched no scored row.",)
 
 
 def test_duplicate_keys_on_either_side(write, load):
@@ -32,7 +32,7 @@ def test_duplicate_keys_on_either_side(write, load):
 def test_a_compound_key_with_a_date(write, load):
     later = pd.DataFrame({"id": [1, 1], "day": pd.to_datetime(["2026-01-05", "2026-01-06"]), "outcome": [1, 0]})
     evidence = load(write(SCORES), outcomes=later, key=["id", "day"])
-    assert (evidence.account.evaluated, evidence.tallies[0].positives) == (1, 1)
+    assert (evidence.row_counts.evaluated, evidence.tallies[0].positives) == (1, 1)
 
 
 def test_outcomes_on_another_sheet(tmp_path, load):
@@ -40,6 +40,6 @@ def test_outcomes_on_another_sheet(tmp_path, load):
         pd.DataFrame({"id": [1, 2], "score": [0.9, 0.1]}).to_excel(book, sheet_name="scores")
         for name in ("early", "final"):
             pd.DataFrame({"id": [2, 1], "outcome": [False, name == "final"]}).to_excel(book, sheet_name=name)
-    with pytest.raises(InputError, match="--outcomes-table"):
+    with pytest.raises(InputError, match="outcomes_table"):
         load(path, outcomes=path, key="id")
     assert load(path, outcomes=path, key="id", outcomes_table="final").tallies[0].positives == 1

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from evreport import InputError, OutsideError
-from evreport.delivery.checkup import check_review
+from evreport.delivery.checkup import diagnose_review
 
 ANN, BOB, CY = (f"{name}@example.com" for name in ("ann", "bob", "cy"))
 
@@ -120,9 +120,9 @@ def test_a_silent_server_is_given_up_on(project):
 
 
 def test_the_checkup_logs_in_but_sends_and_records_nothing(project, server):
-    assert [passed for _, passed, _ in check_review(project.file)] == [True] * 4
+    assert [passed for _, passed, _ in diagnose_review(project.file)] == [True] * 4
     assert (server.logins, server.offered, project.archive.exists()) == (["PLAIN"], [], False)
     project.set(data={"score": "pp"}, schedule={"archive": "scores.csv/below"})
     (project.folder / "password").write_text("wrong")
-    failed = [name for name, passed, _ in check_review(project.file) if not passed]
+    failed = [name for name, passed, _ in diagnose_review(project.file) if not passed]
     assert failed == ["source", "archive", "mail"]

@@ -8,11 +8,11 @@ from scipy.stats import beta
 
 import evreport as ev
 from evreport.metrics.counting import count
-from evreport.metrics.gain import written_threshold
 from evreport.metrics.optimum import Constraints, best_entries
 from evreport.metrics.profit import churn_profit, credit_profit, decision_curve
 from evreport.metrics.tally import BLOCK
 from evreport.metrics.terms import row_terms
+from evreport.metrics.threshold_choice import written_threshold
 from evreport.metrics.value import value_change, value_estimate
 
 LEMONS = [[292, 66], [5997, 44733]]

@@ -25,9 +25,9 @@ from evreport.parity.agreement import CLOSE, EXACT, LOOSE, gap
     ],
 )
 def test_tolerances(one, other, tolerance, agree):
-    assert (len(gap(np.array([one]), np.array([other]), tolerance).places) == 0) is agree
+    assert (len(gap(np.array([one]), np.array([other]), tolerance).positions) == 0) is agree
 
 
 def test_a_longer_column_differs_where_the_other_ends():
     found = gap(np.array([1, 2.5, 3, 4]), np.array([1, 2]), CLOSE)
-    assert (found.places.tolist(), found.largest) == ([1, 2, 3], 0.5)
+    assert (found.positions.tolist(), found.largest) == ([1, 2, 3], 0.5)

@@ -129,5 +129,5 @@ def test_a_review_has_the_certificate_as_a_section(check, original):
 def test_bad_input_is_an_error_and_no_verdict(check, tmp_path):
     with pytest.raises(ev.InputError, match="Cannot read the script"):
         check(script=tmp_path / "absent.R")
-    with pytest.raises(ev.InputError, match="threshold is set, but there is no SOURCE"):
+    with pytest.raises(ev.InputError, match="threshold is set, but no source"):
         check(None, threshold=0.3)

@@ -216,7 +216,7 @@ def test_a_baseline_in_another_sheet_of_the_workbook(sound, tmp_path):
     with pd.ExcelWriter(book) as sheets:
         sound(300).to_excel(sheets, sheet_name="now")
         before.to_excel(sheets, sheet_name="before")
-    with pytest.raises(ev.InputError, match="--baseline-table"):
+    with pytest.raises(ev.InputError, match="baseline_table"):
         review(book, sheet="now", baseline=book)
     drift = review(book, sheet="now", baseline=book, baseline_table="before").overall.drift
     assert drift.reference_auc == pytest.approx(roc_auc_score(before.y, before.p))

@@ -37,7 +37,7 @@ def test_a_cell_is_a_number_or_linear_in_a_column(cell, amount):
         ({"capacity": "100%"}, "under 100%"),
         ({"thresold": 1}, "Did you mean 'threshold'"),
         ({"colour": "red;}"}, "hex colour"),
-        ({"every": "week"}, "--date"),
+        ({"every": "week"}, "date="),
         ({"limits": {"psi_amber": 0.3}}, "psi_red"),
     ],
 )
@@ -71,3 +71,9 @@ def test_an_option_replaces_the_files_other_way_of_giving_values(tmp_path):
 def test_a_faulty_file_is_explained(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         load_settings(written(tmp_path, text))
+
+
+def test_limits_in_python_keep_the_files_other_limits(tmp_path):
+    (tmp_path / "review.toml").write_text("[limits]\npsi_amber = 0.2\ngini_red = 0.8")
+    limits = settings_for(tmp_path / "review.toml", {"limits": {"gini_red": 0.7}}).limits
+    assert (limits.psi_amber, limits.gini_red) == (0.2, 0.7)

@@ -14,10 +14,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evreport.data.arrow import decoded, is_text, to_numpy, without
-from evreport.data.checking.readings import Cell, Readings, Unreadable, read_distinct
+from evreport.data.checking.notations import Cell, Notations, Unreadable, read_distinct
 from evreport.data.sources.batch import EPOCH, Place
 from evreport.data.wording import MISSING, quoted
 from evreport.errors import InputError
+from evreport.naming import setting
 
 NO_DAY = np.iinfo(np.int32).min
 EARLIEST, LATEST = date(1900, 1, 1), date(2199, 12, 31)
@@ -49,6 +50,15 @@ _WEEKDAY = re.compile(
 )
 
 
+class UnclearDateOrder(InputError):
+    def __init__(self, name: str, cell: Cell, formats: list[str]) -> None:
+        super().__init__(
+            f"{cell.place}: {quoted(name)} holds {quoted(cell.text)}, and no date there settles the order of "
+            f"day, month and year. Name it with {' or '.join(setting('date_format', each) for each in formats)}."
+        )
+        self.formats = formats
+
+
 def day_number(day: date) -> int:
     return (day - EPOCH).days
 
@@ -75,13 +85,13 @@ class DateColumn:
     def __init__(self, name: str, date_format: str | None, zone: tzinfo) -> None:
         self.name = name
         self._format, self._zone = date_format, zone
-        self._readings = Readings([date_format] if date_format else _ORDERS)
+        self._notations = Notations([date_format] if date_format else _ORDERS)
 
     def add(self, cells: pa.Array, place: Place) -> None:
         cells = decoded(cells)
         if pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type):
             try:
-                self._readings.add(self._days(cells))
+                self._notations.add(self._days(cells))
             except Unreadable as failure:
                 text = cells[failure.row :][:1].cast(pa.string())[0].as_py()
                 raise self._refusal(Cell(place(failure.row), text)) from None
@@ -90,7 +100,7 @@ class DateColumn:
             cells = without(cells, np.isnan(to_numpy(cells)))
         if pa.types.is_nested(cells.type) or not (is_text(cells.type) or pa.types.is_primitive(cells.type)):
             raise InputError(f"{quoted(self.name)} holds values of type {cells.type}, not dates. Name another column.")
-        self._readings.read(cells.cast(pa.string()), place, self._read, self._refusal)
+        self._notations.read(cells.cast(pa.string()), place, self._read, self._refusal)
 
     def _days(self, cells: pa.Array) -> NDArray[Any]:
         per_day = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[getattr(cells.type, "unit", "ms")] * 86400
@@ -153,8 +163,10 @@ class DateColumn:
     def _refusal(self, cell: Cell) -> InputError:
         holds = f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}"
         if self._format:
-            return InputError(f"{holds}, which is not a date in the --date-format {self._format}. Correct one of them.")
-        other = self._readings.ruled_out_by
+            return InputError(
+                f"{holds}, which is not written as {setting('date_format', self._format)} says. Correct one."
+            )
+        other = self._notations.ruled_out_by
         if other and any(self._can_parse(cell.text, order) for order in _ORDERS):
             return InputError(
                 f"{holds}, whose order differs from that of {quoted(other.text)} at {other.place}. "
@@ -162,26 +174,23 @@ class DateColumn:
             )
         if re.fullmatch(r"\s*\d{1,10}([.,]\d*)?\s*", cell.text):
             return InputError(
-                f"{holds}, a number. Say how it counts time with --date-format {', '.join(_COUNTS)} or unix."
+                f"{holds}, a number. Say how it counts time with {setting('date_format', 'excel')}, or sas, r or unix."
             )
         return InputError(
             f"{holds}, which is not a date from {EARLIEST.year} to {LATEST.year}. "
-            "Correct it, leave the cell empty, or say how dates are written with --date-format."
+            f"Correct it, leave the cell empty, or say how dates are written with {setting('date_format', ...)}."
         )
 
     def take(self) -> NDArray[Any]:
-        if cell := self._readings.doubt:
-            raise InputError(
-                f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}, and no date there settles the order of "
-                f"day, month and year. Name it with {' or '.join(self._formats_of(cell.text))}."
-            )
-        return self._readings.take()
+        if cell := self._notations.doubt:
+            raise UnclearDateOrder(self.name, cell, self._formats_of(cell.text))
+        return self._notations.take()
 
     def _formats_of(self, text: str) -> list[str]:
         _, gap, _, other_gap, last, *_ = re.split(r"(\D+)", text.strip())
         year = "%Y" if len(last) == 4 else "%y"
-        codes = [[{"d": "%d", "m": "%m", "y": year}[part] for part in order] for order in self._readings.parts]
-        return [f"--date-format '{one}{gap}{two}{other_gap}{three}'" for one, two, three in codes]
+        codes = [[{"d": "%d", "m": "%m", "y": year}[part] for part in order] for order in self._notations.parts]
+        return [f"{one}{gap}{two}{other_gap}{three}" for one, two, three in codes]
 
 
 def _calendar_day(text: str, order: str) -> date:

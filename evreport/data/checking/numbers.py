@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evreport.data.arrow import decoded, from_numpy, from_texts, is_text, matches, to_numpy, without
-from evreport.data.checking.readings import Cell, Readings, Unreadable, read_distinct
+from evreport.data.checking.notations import Cell, Notations, Unreadable, read_distinct
 from evreport.data.sources.batch import Place
 from evreport.data.wording import MISSING, quoted
 from evreport.errors import InputError
 from evreport.metrics.tally import Flags
+from evreport.naming import setting
 
 _MARKS = {".": "point", ",": "comma"}
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
@@ -59,7 +60,7 @@ class NumberColumn:
 
     def __init__(self, name: str, decimal: str | None, in_percent: bool = False) -> None:
         self.name = name
-        self._readings = Readings(decimal or _MARKS)
+        self._notations = Notations(decimal or _MARKS)
         self._decimal, self._in_percent = decimal, in_percent
         self._points = True
         self._needs_trimming = False
@@ -79,14 +80,14 @@ class NumberColumn:
             # Arrow's direct conversion is not correctly rounded.
             cells = cells.cast(pa.string())
         kind = pa.float32() if pa.types.is_float32(cells.type) else pa.float64()
-        self._readings.add(to_numpy(cells.cast(kind, safe=False), np.nan))
+        self._notations.add(to_numpy(cells.cast(kind, safe=False), np.nan))
 
     def _add_text(self, texts: pa.Array, place: Place) -> None:
-        if len(self._readings.parts) > 1 and not np.isin(_bytes_of(texts), (ord("."), ord(",")), kind="table").any():
+        if len(self._notations.parts) > 1 and not np.isin(_bytes_of(texts), (ord("."), ord(",")), kind="table").any():
             with suppress(pa.ArrowInvalid):
-                self._readings.add(self._cast(texts))
+                self._notations.add(self._cast(texts))
                 return
-        self._readings.read(texts, place, self._read, self._refusal)
+        self._notations.read(texts, place, self._read, self._refusal)
 
     def _read(self, texts: pa.Array, mark: str) -> NDArray[Any]:
         with suppress(pa.ArrowInvalid):
@@ -147,15 +148,15 @@ class NumberColumn:
         for mark, word in _MARKS.items():
             with suppress(ValueError):
                 self._parse(cell.text, mark)
-                other = self._readings.ruled_out_by
-                against = f"{quoted(other.text)} at {other.place}" if other else f"--decimal {self._decimal}"
+                other = self._notations.ruled_out_by
+                against = f"{quoted(other.text)} at {other.place}" if other else setting("decimal", self._decimal)
                 return InputError(f"{holds}, with a decimal {word}, unlike {against}. Use one decimal mark throughout.")
         return InputError(f"{holds}, which is not a number. Correct it, or leave the cell empty.")
 
     @property
     def mark(self) -> str | None:
         """The decimal mark, once only one is possible."""
-        return next(iter(self._readings.parts)) if len(self._readings.parts) == 1 else None
+        return next(iter(self._notations.parts)) if len(self._notations.parts) == 1 else None
 
     @property
     def has_percent_signs(self) -> bool:
@@ -166,15 +167,16 @@ class NumberColumn:
         if len(self._units) > 1:
             one, other, *_ = map(quoted, self._units.values())
             raise InputError(f"{quoted(self.name)} mixes units, as in {one} and {other}. Convert it to one unit.")
-        if cell := self._readings.doubt:
+        if cell := self._notations.doubt:
             if len(marks) != 1 and not (self._points and "," not in cell.text):
                 point, comma = (self._parse(cell.text, mark) for mark in _MARKS)
                 raise InputError(
                     f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}, which may mean {point:g} or "
-                    f"{comma:g}, and no other cell tells which. Name the decimal mark: --decimal . or --decimal ,"
+                    f"{comma:g}, and no other cell tells which. Name the decimal mark: "
+                    f"{setting('decimal', '.')} or {setting('decimal', ',')}"
                 )
-            self._readings.settle(next(iter(marks)) if len(marks) == 1 else ".")
-        return self._readings.take()
+            self._notations.settle(next(iter(marks)) if len(marks) == 1 else ".")
+        return self._notations.take()
 
 
 def _bytes_of(texts: pa.Array) -> NDArray[np.uint8]:

@@ -14,6 +14,7 @@ from evreport.data.sources.batch import Batch
 from evreport.data.wording import counted, quoted
 from evreport.errors import InputError
 from evreport.metrics.tally import Flags
+from evreport.naming import setting
 
 _JOINT = "\x1f"
 
@@ -40,7 +41,7 @@ def _duplicate(keys: pa.Array, row: int, places: Places, before: str) -> InputEr
     key = quoted(keys[row].as_py().replace(_JOINT, ", "))
     return InputError(
         f"{places.full(row)}: the key {key} is also at {before}. Each key must name one row: "
-        "remove the duplicates, or repeat --key to match on more columns."
+        f"remove the duplicates, or name more columns to match on with {setting('key', ...)}."
     )
 
 

@@ -11,12 +11,14 @@ class Places:
         self._source = source
         self._starts: list[int] = []
         self._places: list[Place] = []
+        self._names_files = False
 
     def add(self, batch: Batch) -> Place:
         """Gives the full places of the batch's own rows."""
         start = self.rows
         self._starts.append(start)
         self._places.append(batch.place)
+        self._names_files = batch.names_file
         self.rows += len(batch)
         return lambda row: self.full(start + row)
 
@@ -27,5 +29,4 @@ class Places:
 
     def full(self, row: int) -> str:
         """Such as "scores.csv, line 18". A place in one of several files already names that file."""
-        place = self.short(row)
-        return place if ", " in place else f"{self._source}, {place}"
+        return self.short(row) if self._names_files else f"{self._source}, {self.short(row)}"

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evreport.data.checking import account
+from evreport.data.checking import exclusions
 from evreport.data.checking.categories import MOST_GROUPS, CategoryColumn, KeyColumn
 from evreport.data.checking.dates import NO_DAY, DateColumn, day_number, day_of, time_zone
 from evreport.data.checking.numbers import NumberColumn, from_percent
@@ -24,6 +24,7 @@ from evreport.data.sources.batch import Batch
 from evreport.data.wording import quoted
 from evreport.errors import InputError
 from evreport.metrics.tally import Flags, Floats
+from evreport.naming import setting
 from evreport.periods import Every, Period
 from evreport.settings import Settings
 
@@ -62,7 +63,7 @@ def check_periods(first: date, last: date, every: Every) -> list[Period]:
         if len(periods) > MOST_GROUPS:
             raise InputError(
                 f"The dates run from {first} to {last}, which is over {MOST_GROUPS:,} {every}s. "
-                "Choose a longer period with --every, or narrow the dates with --since and --until."
+                f"Choose a longer period with {setting('every', ...)}, or a later start with {setting('since', ...)}."
             )
     return periods
 
@@ -73,7 +74,7 @@ class Checker:
     def __init__(self, settings: Settings, source: str, outcomes: Outcomes | None, in_pieces: bool) -> None:
         self._settings, self._source, self._outcomes, self._in_pieces = settings, source, outcomes, in_pieces
         data = settings.data
-        self.accountant = account.Accountant()
+        self.row_counter = exclusions.RowCounter()
         self.labels = Labels(quoted(data.truth), data.positive, data.negative)
         self.models: list[str] = []
         self.days: list[date] = []
@@ -130,16 +131,16 @@ class Checker:
         faults = {} if days is None else self._date_faults(days)
         in_period = ~faults[OUTSIDE_PERIOD] if OUTSIDE_PERIOD in faults else np.ones(places.rows, bool)
         if self._outcomes:
-            truth, faults[account.NO_OUTCOME] = self._outcomes.match(joined(self._keys), in_period, places)
+            truth, faults[exclusions.NO_OUTCOME] = self._outcomes.match(joined(self._keys), in_period, places)
         else:
             truth = categories[data.truth or ""]
         if not in_period.all():
             truth = Coded(np.where(in_period, truth.codes, np.uint16(len(truth.values))), [*truth.values, ""])
-        is_positive, faults[account.MISSING_OUTCOME], faults[account.OTHER_OUTCOME] = self.labels.classify(
+        is_positive, faults[exclusions.MISSING_OUTCOME], faults[exclusions.OTHER_OUTCOME] = self.labels.classify(
             truth, places.full
         )
         faults |= self._number_faults(numbers, in_period, places)
-        chosen = self.accountant.sort_out(faults, places.short)
+        chosen = self.row_counter.exclude(faults, places.short)
 
         kept = slice(None) if chosen.all() else chosen
         numbers = {name: values[kept] for name, values in numbers.items()}
@@ -161,12 +162,12 @@ class Checker:
     def _date_faults(self, days: NDArray[Any]) -> dict[str, Flags]:
         data, missing = self._settings.data, days == NO_DAY
         if not (data.since or data.until):
-            return {account.MISSING_DATE: missing}
+            return {exclusions.MISSING_DATE: missing}
         outside = (days < day_number(data.since or date.min)) | (days > day_number(data.until or date.max))
-        return {OUTSIDE_PERIOD: outside & ~missing, account.MISSING_DATE: missing}
+        return {OUTSIDE_PERIOD: outside & ~missing, exclusions.MISSING_DATE: missing}
 
     def _number_faults(self, numbers: Mapping[str, NDArray[Any]], in_period: Flags, places: Places) -> dict[str, Flags]:
-        faults = {account.MISSING_SCORE: np.zeros(places.rows, bool)}
+        faults = {exclusions.MISSING_SCORE: np.zeros(places.rows, bool)}
         for rule in number_rules(self._settings, numbers):
             values = numbers[rule.column]
             low, high = np.float64(rule.low), np.float64(rule.high)
@@ -184,7 +185,7 @@ class Checker:
             ):
                 raise InputError(
                     f"{places.full(int(over.argmax()))}: {quoted(name)} is over 100%, or lacks the % sign that other "
-                    "cells have. Correct it, or add --percent if all the scores are percentages."
+                    f"cells have. Correct it, or add {setting('percent', True)} if all the scores are percentages."
                 )
         return faults
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from evreport.data.arrays import LARGEST_AMOUNT
-from evreport.data.checking.account import MISSING_AMOUNT, MISSING_SCORE, MISSING_WEIGHT
+from evreport.data.checking.exclusions import MISSING_AMOUNT, MISSING_SCORE, MISSING_WEIGHT
 from evreport.metrics.terms import row_terms
+from evreport.naming import setting
 from evreport.settings import Settings
 
 LARGEST_SCORE = 1e300
@@ -29,7 +30,8 @@ def number_rules(settings: Settings, present: Collection[str]) -> Iterator[Rule]
             name, MISSING_SCORE, -LARGEST_SCORE, LARGEST_SCORE, "but a score must be a finite number. Correct it."
         )
         if data.percent:
-            yield Rule(name, MISSING_SCORE, 0, 100, "but percentages run from 0 to 100. Correct it, or drop --percent.")
+            rule = f"but percentages run from 0 to 100. Correct it, or drop {setting('percent', True)}."
+            yield Rule(name, MISSING_SCORE, 0, 100, rule)
     if data.weight:
         rule = f"but a weight cannot be negative, or over {LARGEST_AMOUNT:g}. Correct it."
         yield Rule(data.weight, MISSING_WEIGHT, 0, LARGEST_AMOUNT, rule)
@@ -52,7 +54,7 @@ def terms_of(settings: Settings, columns: Mapping[str, Any], by_class: Callable[
 
 
 def todays_threshold(settings: Settings) -> float | None:
-    """With --percent, 40 means 0.4. Under 1 it is a probability already, which is also how 40% arrives here."""
+    """With `percent`, 40 means 0.4. Under 1 it is a probability already, which is also how 40% arrives here."""
     threshold = settings.decision.threshold
     if threshold is not None and settings.data.percent and 1 <= threshold <= 100:
         return float(f"{threshold!r}e-2")

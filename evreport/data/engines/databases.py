@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from evreport.data.sources.batch import Request, reader_library
 from evreport.data.wording import listed, quoted
 from evreport.errors import InputError, OutsideError, suggestion
+from evreport.naming import setting
 from evreport.settings.data import FILE_DATABASES, PASSWORD_VARIABLE
 
 _CONNECT_SECONDS = 20
@@ -116,7 +117,7 @@ def _disconnect(connection: Any) -> None:
 
 
 def _only_fitting(connection: Any, request: Request, database: str) -> str:
-    names, option = connection.list_tables(), request.option or "--table"
+    names, option = connection.list_tables(), setting(request.chosen_by or "table")
     if len(names) > _MOST_TABLES_SEARCHED:
         raise InputError(f"{database} holds {listed(names)}. Choose one with {option}.")
     return request.wanted.choose({name: connection.table(name).columns for name in names}, None, database, option)

@@ -18,8 +18,8 @@ from evreport.data.checking.rows import check_periods
 from evreport.data.checking.rules import number_rules, terms_of
 from evreport.data.coded import Coded
 from evreport.data.engines import expressions
-from evreport.data.engines.census import Census, take_census
 from evreport.data.engines.engine import Engine
+from evreport.data.engines.screening import Screening, screen_rows
 from evreport.data.evidence import Evidence, Origin
 from evreport.data.grid import cell_keys, fitting_step, with_tops
 from evreport.data.summary import cuts_of, summarise
@@ -42,17 +42,19 @@ def engine_evidence(engine: Engine, settings: Settings) -> Evidence | None:
     dates = expressions.dates(engine, data.date, time_zone(settings.schedule.timezone)) if data.date else None
     if data.date and not dates:
         return None
-    census = take_census(engine, settings, dates)
-    totals = _Totals(engine, settings, census)
+    screening = screen_rows(engine, settings, dates)
+    totals = _Totals(engine, settings, screening)
     tallies = {WHOLE: totals.tallies(None, [""])}
     for name in (name for name in data.by if name in engine.types):
         tallies["segment", name] = totals.segments(name)
     if dates:
-        periods = check_periods(min(census.days), max(census.days), settings.every)
+        periods = check_periods(min(screening.days), max(screening.days), settings.every)
         position = dates.position_among([period.start for period in periods]) if len(periods) > 1 else None
         tallies["period", data.date or ""] = totals.tallies(position, [period.label for period in periods])
     origins = (Origin(engine.name, None),)
-    evidence = summarise(settings, origins, census.accountant, census.labels, totals.models, tallies, census.days)
+    evidence = summarise(
+        settings, origins, screening.row_counter, screening.labels, totals.models, tallies, screening.days
+    )
     return replace(evidence, pairings=tuple(totals.pairing(model, evidence) for model in range(1, len(totals.models))))
 
 
@@ -67,14 +69,14 @@ class _Sums:
 
 
 class _Totals:
-    def __init__(self, engine: Engine, settings: Settings, census: Census) -> None:
-        self._engine, self._data, self._census, self._cuts = engine, settings.data, census, cuts_of(settings)
+    def __init__(self, engine: Engine, settings: Settings, screening: Screening) -> None:
+        self._engine, self._data, self._screening, self._cuts = engine, settings.data, screening, cuts_of(settings)
         self.models = [name for name in self._data.score if name in engine.types]
         numbers = {
             rule.column: engine.column(rule.column).cast(nw.Float64) for rule in number_rules(settings, engine.types)
         }
         self._scores = [numbers[name] * -1 if self._data.lower_is_positive else numbers[name] for name in self.models]
-        self._precisions = [np.float32 if engine.types[name] == nw.Float32 else np.float64 for name in self.models]
+        self._dtypes = [np.float32 if engine.types[name] == nw.Float32 else np.float64 for name in self.models]
         # A bare constant would be a decimal in SQL; added to this, it is a double.
         zero = numbers[self.models[0]] * 0
         self._terms = terms_of(
@@ -86,43 +88,41 @@ class _Totals:
         ranged = {} if score is None else {"score": score}
         ranges = {"low": nw.col("score").min(), "high": nw.col("score").max()} if ranged else {}
         sums = {f"sum_{name}": nw.col(name).sum() for name in self._terms}
-        grouped = self._census.rows.select("positive", **keys, **ranged, **self._terms).group_by("positive", *keys)
+        grouped = self._screening.rows.select("positive", **keys, **ranged, **self._terms).group_by("positive", *keys)
         found = self._engine.fetch(grouped.agg(n=nw.len(), **sums, **ranges))
         rows = to_numpy(found["n"]).astype(np.int64)
-        if rows.sum() != self._census.accountant.evaluated:
+        if rows.sum() != self._screening.row_counter.evaluated:
             raise OutsideError(f"{self._engine.name} changed while it was being read. Try again, or review a snapshot.")
         terms = {"weight": rows} | {name: to_numpy(found[f"sum_{name}"]) for name in self._terms}
         return _Sums(found, rows, to_numpy(found["positive"]).astype(bool), terms)
 
     def _distinct(self, keys: dict[str, nw.Expr]) -> int:
-        return self._engine.size(self._census.rows.select(**keys).unique())
+        return self._engine.size(self._screening.rows.select(**keys).unique())
 
     def _fits(self, keys: dict[str, nw.Expr]) -> bool:
         budget = self._data.exact_scores
-        return self._census.accountant.evaluated <= budget or self._distinct(keys) <= budget
+        return self._screening.row_counter.evaluated <= budget or self._distinct(keys) <= budget
 
     def _as_tallied(self, model: int, scores: pa.Array) -> NDArray[Any]:
-        values = to_numpy(scores).astype(self._precisions[model])
+        values = to_numpy(scores).astype(self._dtypes[model])
         return from_percent(values) if self._data.percent else values
 
     def _is_flagged(self, model: int) -> nw.Expr:
         threshold = Decimal(repr(self._cuts.threshold)).scaleb(2 if self._data.percent else 0)
-        return self._scores[model] >= float(self._precisions[model](float(threshold)))
+        return self._scores[model] >= float(self._dtypes[model](float(threshold)))
 
     def _cells(self, model: int, step: float) -> dict[str, nw.Expr]:
         score, top, width = self._scores[model], 100 if self._data.percent else 1, bin_width(self._cuts.resolution)
         nearest = (score.clip(0.0, float(top)) * float(1 / (width * top)) + 0.5).floor().cast(nw.Float64)
         edge = nearest * (width.numerator * top) / width.denominator
-        if self._precisions[model] is np.float32:
+        if self._dtypes[model] is np.float32:
             edge = edge.cast(nw.Float32).cast(nw.Float64)
         cells = cell_keys(score * (1 / top), step, nw.Expr.log, nw.Expr.abs, nw.Expr.floor)
-        return {
-            f"cell{place}": key for place, key in enumerate([*cells, nearest, score > edge, self._is_flagged(model)])
-        }
+        return {f"cell{at}": key for at, key in enumerate([*cells, nearest, score > edge, self._is_flagged(model)])}
 
     def segments(self, name: str) -> list[Tallies]:
         segment = expressions.category(self._engine, name)
-        values = self._engine.fetch(self._census.rows.select(part=segment).unique().head(MOST_GROUPS + 1))["part"]
+        values = self._engine.fetch(self._screening.rows.select(part=segment).unique().head(MOST_GROUPS + 1))["part"]
         if len(values) > MOST_GROUPS:
             raise too_many_values(name, values.to_pylist())
         return self.tallies(segment, None)

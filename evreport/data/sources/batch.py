@@ -30,8 +30,8 @@ class Request:
     sheet: str | None = None
     table: str | None = None
     query: str | None = None
-    option: str | None = None
-    """The option that chooses among sheets or tables, where it is not --sheet or --table."""
+    chosen_by: str | None = None
+    """The setting that chooses among sheets or tables, where it is not `sheet` or `table`."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Batch:
     """The share of the source that has been read."""
     points: bool = False
     """Whether the format itself makes 1.234 a decimal, as a comma-separated file does."""
+    names_file: bool = False
+    """Whether `place` starts with the name of a file, which is one of several."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -12,7 +12,7 @@ def read_parquet(file: File, request: Request) -> Iterator[Batch]:
 
     with ParquetFile(file.path) as parquet:
         header, metadata = parquet.schema_arrow.names, parquet.metadata
-    keys = {name: header[place] for name, place in request.wanted.locate(header, file.name).items()}
+    keys = {name: header[position] for name, position in request.wanted.locate(header, file.name).items()}
     labels = [key for name, key in keys.items() if name not in request.wanted.numeric and key in metadata.schema.names]
     with ParquetFile(
         file.path, metadata=metadata, read_dictionary=labels, pre_buffer=False, buffer_size=1 << 20
@@ -25,10 +25,12 @@ def read_parquet(file: File, request: Request) -> Iterator[Batch]:
 def read_feather(file: File, request: Request) -> Iterator[Batch]:
     with pa.OSFile(str(file.path)) as source:
         header = pa.ipc.open_file(source).schema.names
-        places = request.wanted.locate(header, file.name)
-        reader = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(included_fields=sorted(set(places.values()))))
+        positions = request.wanted.locate(header, file.name)
+        reader = pa.ipc.open_file(
+            source, options=pa.ipc.IpcReadOptions(included_fields=sorted(set(positions.values())))
+        )
         stretches = map(reader.get_batch, range(reader.num_record_batches))
-        yield from _numbered(stretches, {name: header[place] for name, place in places.items()}, None)
+        yield from _numbered(stretches, {name: header[position] for name, position in positions.items()}, None)
 
 
 def _numbered(stretches: Iterable[pa.RecordBatch], keys: Mapping[str, str], rows: int | None) -> Iterator[Batch]:

@@ -130,7 +130,7 @@ def _split_irregular(block: Block, layout: Layout, file: File) -> tuple[Batch, B
                 "Put quotes around the whole value, and double any quote inside it."
             ) from None
         open_quote = _after(block, done)
-    columns = {name: from_texts(row[place] for row in rows) for place, name in enumerate(layout.positions)}
+    columns = {name: from_texts(row[position] for row in rows) for position, name in enumerate(layout.positions)}
     return _batch(columns, np.array(numbers), block, layout), open_quote
 
 

@@ -73,7 +73,8 @@ class Files:
                     # Optional columns are settled by the first file.
                     request = replace(request, wanted=request.wanted.only(batch.columns))
                     place = batch.place if len(sizes) == 1 else _within(file.name, batch.place)
-                    yield replace(batch, place=place, done=(before + batch.done * size) / total)
+                    done = (before + batch.done * size) / total
+                    yield replace(batch, place=place, done=done, names_file=len(sizes) > 1)
             before += size
 
 
@@ -122,12 +123,12 @@ def _with_partitions(file: File, request: Request) -> Iterator[Batch]:
     """A folder named like region=North gives each row below it that column."""
     folders = dict(unquote(part).split("=", 1) for part in file.name.split("/")[:-1] if "=" in part)
     wanted = request.wanted
-    places = Wanted(wanted.names, optional=frozenset(wanted.names)).locate(list(folders), file.name)
+    positions = Wanted(wanted.names, optional=frozenset(wanted.names)).locate(list(folders), file.name)
     values = [value.replace("__HIVE_DEFAULT_PARTITION__", "") for value in folders.values()]
-    inside = replace(wanted, names=tuple(name for name in wanted.names if name not in places))
+    inside = replace(wanted, names=tuple(name for name in wanted.names if name not in positions))
     for batch in read_file(file, replace(request, wanted=inside)):
-        zeros = from_numpy(np.zeros(len(batch) if places else 0, np.int32))
+        zeros = from_numpy(np.zeros(len(batch) if positions else 0, np.int32))
         constant = {
-            name: pa.DictionaryArray.from_arrays(zeros, from_texts([values[at]])) for name, at in places.items()
+            name: pa.DictionaryArray.from_arrays(zeros, from_texts([values[at]])) for name, at in positions.items()
         }
         yield replace(batch, columns={**batch.columns, **constant})

@@ -45,7 +45,7 @@ def read_frame(frame: Any, request: Request) -> Iterator[Batch]:
         if library_of(frame) == "polars":
             frame = frame[:, sorted(set(wanted.locate(frame.columns, where).values()))]
         frame = pa.RecordBatchReader.from_stream(frame).read_all()
-        columns = {name: frame.column(place) for name, place in wanted.locate(frame.column_names, where).items()}
+        columns = {name: frame.column(position) for name, position in wanted.locate(frame.column_names, where).items()}
     else:
         raise InputError(
             f"The source is of type {type(frame).__name__}. Pass a path, a database URL, or a table with named columns."

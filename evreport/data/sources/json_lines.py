@@ -24,7 +24,7 @@ def read_json_lines(file: File, request: Request) -> Iterator[Batch]:
             if not sample:
                 continue
             header = list(dict.fromkeys(key for row in sample for key in row))
-            keys = {name: header[place] for name, place in request.wanted.locate(header, file.name).items()}
+            keys = {name: header[position] for name, position in request.wanted.locate(header, file.name).items()}
             for name, key in keys.items():
                 kind = next((type(row[key]) for row in sample if row.get(key) is not None), str)
                 types[key] = _TYPES.get(float if kind is int and name in request.wanted.numeric else kind, pa.string())

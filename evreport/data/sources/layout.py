@@ -10,6 +10,7 @@ from evreport.data.columns import Wanted
 from evreport.data.sources.batch import File
 from evreport.data.sources.text import LONGEST_LINE
 from evreport.errors import InputError
+from evreport.naming import setting
 
 SEPARATORS = ",;\t| "
 MOST_TITLE_LINES = 200
@@ -54,7 +55,7 @@ def find_layout(text: bytes, wanted: Wanted, file: File) -> Layout:
     if not text.strip():
         raise InputError(f"{file.name} is empty. It needs a header, then one row for each case.")
     if any("\0" in line for line in lines):
-        raise InputError(f"{file.name} is not a text table: it may be corrupt or encrypted, or need --encoding.")
+        raise InputError(f"{file.name} is not a text table: it may be corrupt, or need {setting('encoding', ...)}.")
     start, separator = _header_line(lines, wanted)
     (end, header), *below = islice(records(lines[start:], separator), _SAMPLE_ROWS)
     rows = [cells for _, cells in below if any(cells)]
@@ -75,18 +76,20 @@ def _header_line(lines: list[str], wanted: Wanted) -> tuple[int, str]:
         below = [len(cells) for each in following if any(cells := _cells(lines, each, separator))]
         return fields > 1 and (not below or any(abs(each - fields) <= 1 and each > 1 for each in below))
 
-    places = [(number, separator) for number in range(min(len(lines), MOST_TITLE_LINES)) for separator in SEPARATORS]
+    candidates = [
+        (number, separator) for number in range(min(len(lines), MOST_TITLE_LINES)) for separator in SEPARATORS
+    ]
     if wanted.names:
-        fitting = (place for place in places if wanted.fits(_cells(lines, *place)))
+        fitting = (candidate for candidate in candidates if wanted.fits(_cells(lines, *candidate)))
         if first := next(fitting, None):
             if splits_alike(*first) and first[1] != " ":
                 return first
             others = [first, *fitting]
-            return min(others, key=lambda place: (not splits_alike(*place), place[1] == " "))
-    likely = [place for place in places[: 30 * len(SEPARATORS)] if splits_alike(*place)]
-    likely = [place for place in likely if place[1] != " "] or likely
+            return min(others, key=lambda candidate: (not splits_alike(*candidate), candidate[1] == " "))
+    likely = [candidate for candidate in candidates[: 30 * len(SEPARATORS)] if splits_alike(*candidate)]
+    likely = [candidate for candidate in likely if candidate[1] != " "] or likely
     likely = likely or [(next((number for number, line in enumerate(lines) if line.strip()), 0), ",")]
-    return likely[wanted.header_among([_cells(lines, *place) for place in likely])]
+    return likely[wanted.header_among([_cells(lines, *candidate) for candidate in likely])]
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], lines: list[str], separator: str) -> bool:

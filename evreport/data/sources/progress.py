@@ -5,6 +5,7 @@ import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import copy_context
 
 from evreport.data.sources.batch import Batch
 
@@ -16,9 +17,9 @@ def read_ahead(batches: Iterator[Batch], name: str) -> Generator[Batch, None, No
     started, bar, task = time.monotonic(), None, None
     with ExitStack() as cleanup:
         reader = cleanup.enter_context(ThreadPoolExecutor(1))
-        coming = reader.submit(next, batches, None)
+        coming = reader.submit(copy_context().run, lambda: next(batches, None))
         while (batch := coming.result()) is not None:
-            coming = reader.submit(next, batches, None)
+            coming = reader.submit(copy_context().run, lambda: next(batches, None))
             if bar is None and time.monotonic() - started >= QUIET_SECONDS and sys.stderr and sys.stderr.isatty():
                 from rich.console import Console
                 from rich.markup import escape

@@ -11,6 +11,7 @@ import pyarrow as pa
 from evreport.data.sources.batch import Batch, File, Request, from_cells, in_batches, reader_library
 from evreport.data.sources.text import unpacked
 from evreport.errors import InputError
+from evreport.naming import setting
 
 MOST_UNPACKED_BYTES = 1 << 31
 
@@ -55,7 +56,7 @@ def read_r(file: File, request: Request) -> Iterator[Batch]:
         )
     frames = {name or file.path.stem: frame for name, frame in _frames(objects, "")}
     headers = {name: list(frame.columns) for name, frame in frames.items()}
-    name = request.wanted.choose(headers, request.table, file.name, request.option or "--table")
+    name = request.wanted.choose(headers, request.table, file.name, setting(request.chosen_by or "table"))
     cells = list(frames[name].columns.values())
     columns = {
         column: _column(cells[position], column in request.wanted.numeric)

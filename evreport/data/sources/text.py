@@ -16,6 +16,7 @@ import pyarrow as pa
 from evreport.data.sources.batch import File
 from evreport.data.wording import listed
 from evreport.errors import InputError
+from evreport.naming import setting
 
 BLOCK_BYTES = 1 << 21
 LONGEST_LINE = 1 << 24
@@ -66,8 +67,8 @@ def _encoding(start: bytes, file: File) -> str:
     guess = max(readings, key=lambda each: (sum(map(str(each).count, "\r\n")), -len(str(each))), default=None)
     if guess is None or (guess.encoding.startswith("utf_16") and not any(end in str(guess) for end in "\r\n")):
         raise InputError(
-            f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its --encoding; "
-            "otherwise it may be corrupt or encrypted."
+            f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding with "
+            f"{setting('encoding', ...)}; otherwise it may be corrupt or encrypted."
         )
     return guess.encoding
 
@@ -88,7 +89,7 @@ def blocks(file: File, encoding: str | None) -> Iterator[Block]:
                 except UnicodeError as error:
                     line += chunk.count(b"\n", 0, getattr(error, "start", 0))
                     raise InputError(
-                        f"{file.name}, line {line} is not {encoding} text. Name the file's encoding with --encoding."
+                        f"{file.name}, line {line} is not {encoding} text. Give the right {setting('encoding', ...)}."
                     ) from None
             if chunk is start:
                 text = text.removeprefix(codecs.BOM_UTF8)

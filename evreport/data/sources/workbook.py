@@ -8,6 +8,7 @@ from typing import IO, Any
 from evreport.data.sources.batch import Batch, File, Request, from_cells, in_batches, reader_library
 from evreport.data.sources.layout import MOST_TITLE_LINES
 from evreport.errors import InputError
+from evreport.naming import setting
 
 MOST_UNPACKED_BYTES = 1 << 30
 MOST_CELLS = 50_000_000
@@ -18,7 +19,7 @@ def read_workbook(file: File, request: Request) -> Iterator[Batch]:
     calamine = reader_library("python_calamine", "excel", file.name)
     if zipfile.is_zipfile(file.path):
         _check_size(file)
-    wanted, option = request.wanted, request.option or "--sheet"
+    wanted, option = request.wanted, setting(request.chosen_by or "sheet")
     with file.path.open("rb") as raw:
         # Excel keeps an encrypted xlsx in the container of the old format, in a stream of this name.
         if raw.peek(4).startswith(OLD_CONTAINER) and "EncryptedPackage".encode("utf-16-le") in file.path.read_bytes():

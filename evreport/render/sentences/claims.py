@@ -94,7 +94,7 @@ _CLAIMS: dict[str, Callable[[ReviewResult, Part], str]] = {
     "no_skill": lambda _, part: f"the model cannot be shown to rank better than guessing: {_auc(part)}",
     "labels": lambda *_: "every score is 0 or 1, so they look like predicted labels, which offer no other threshold",
     "left_out": lambda review, _: (
-        f"{fmt.percent(left_out_share(review.account))} of the rows were left out, which may bias every figure"
+        f"{fmt.percent(left_out_share(review.row_counts))} of the rows were left out, which may bias every figure"
     ),
     "stops_early": _stops_early,
     "below_nobody": _below("nobody", "no one"),

@@ -2,7 +2,7 @@
 
 import math
 
-from evreport.data.evidence import OUTSIDE_PERIOD, Account, LeftOut
+from evreport.data.evidence import OUTSIDE_PERIOD, LeftOut, RowCounts
 from evreport.metrics.catalog import METRICS
 from evreport.render import format as fmt
 from evreport.render.sentences.terms import threshold
@@ -69,12 +69,12 @@ def _places(left_out: LeftOut) -> str:
     return f" ({', '.join(shown)}{', …' if left_out.rows > len(shown) else ''})" if shown else ""
 
 
-def rows(account: Account) -> str:
+def rows(row_counts: RowCounts) -> str:
     """The account of the data, which always adds up."""
-    if not account.left_out:
-        return f"{fmt.count(account.read)} read and evaluated; none left out"
-    faulty = dict(account.left_out)
-    sums = [f"{fmt.count(account.read)} read", f"{fmt.count(account.evaluated)} evaluated"]
+    if not row_counts.left_out:
+        return f"{fmt.count(row_counts.read)} read and evaluated; none left out"
+    faulty = dict(row_counts.left_out)
+    sums = [f"{fmt.count(row_counts.read)} read", f"{fmt.count(row_counts.evaluated)} evaluated"]
     if outside := faulty.pop(OUTSIDE_PERIOD, None):
         sums.append(f"{fmt.count(outside.rows)} {OUTSIDE_PERIOD}")
     if not faulty:
@@ -102,7 +102,7 @@ def examined(review: ReviewResult) -> dict[str, str]:
         + (f", challenged by {fmt.listing(names[1:])}" if names[1:] else "")
         + ("; low scores are flagged" if data.lower_is_positive else ""),
         "Period": f"{review.period} ({days})" if review.period and days else review.period or days,
-        "Rows": rows(review.account),
+        "Rows": rows(review.row_counts),
         "Positives": f"{fmt.count(counts.positives)} ({fmt.percent(counts.positives / counts.total)}), "
         f"where {fmt.name(data.truth or '')} is “{fmt.name(review.positive)}”",
         "Weights": data.weight and f"{fmt.name(data.weight)}, {meaning}; {fmt.count(counts.total)} cases in all",

@@ -9,6 +9,7 @@ from evreport.delivery.ledger import DamagedLedger, Ledger, Message, open_ledger
 from evreport.delivery.letter import Letter, checked_addresses, new_message_id, recipients
 from evreport.errors import InputError, OutsideError, suggestion
 from evreport.files import draft_in
+from evreport.naming import setting
 from evreport.periods import Period
 from evreport.settings import Settings
 
@@ -20,7 +21,7 @@ def mail_facts(letter: Letter) -> dict[str, Any]:
     return {"mail": {key: getattr(letter, key) for key in _STORED}}
 
 
-class Post:
+class MailQueue:
     def __init__(self, settings: Settings, archive: Archive, ledger: Ledger) -> None:
         self._settings, self._email, self._archive, self._ledger = settings, settings.email, archive, ledger
 
@@ -62,7 +63,8 @@ class Post:
         current = self._archive.current()
         revision = current.get(period) if period else max(current.values(), default=None)
         if revision is None:
-            raise InputError(f"No review{f' of {period.label}' if period else ''} is archived. Run without --resend.")
+            which = f" of {period.label}" if period else ""
+            raise InputError(f"No review{which} is archived. Run without {setting('resend', True)}.")
         everyone = recipients(self._email, revision.manifest["verdict"])
         if not everyone:
             raise InputError(f"{revision} has no recipients. Name them in [email].")
@@ -128,7 +130,7 @@ class Post:
             verdict=revision.manifest["verdict"],
             chart=revision.read("chart.png"),
             pdf=revision.read("review.pdf"),
-            pdf_place=f"{home.rstrip('/')}/{revision.place}/review.pdf"
+            pdf_location=f"{home.rstrip('/')}/{revision.relative_path}/review.pdf"
             if home
             else str(revision.folder / "review.pdf"),
         )
@@ -148,7 +150,7 @@ def rebuild_ledger(settings: Settings, archive: Archive) -> int:
         # Built aside and moved in whole: a half-filled ledger would have the rest mailed again.
         draft = draft_in(archive.root)
         with open_ledger(draft) as ledger:
-            entered = Post(settings, archive, ledger).enter_unsent()
+            entered = MailQueue(settings, archive, ledger).enter_unsent()
         for damaged in list(archive.root.glob(f"{archive.ledger.name}*")):
             damaged.rename(damaged.with_name(f"damaged{draft.stem}.{damaged.name}"))
         draft.rename(archive.ledger)

@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from evreport.data.arrow import from_numpy, to_coded, to_numpy
-from evreport.data.checking import account
+from evreport.data.checking import exclusions
 from evreport.data.checking.categories import MOST_GROUPS, too_many_values
 from evreport.data.checking.dates import DateColumn, day_of, time_zone
 from evreport.data.checking.rules import number_rules
@@ -23,8 +23,8 @@ from evreport.settings import Settings
 
 
 @dataclass(frozen=True)
-class Census:
-    accountant: account.Accountant
+class Screening:
+    row_counter: exclusions.RowCounter
     labels: Labels
     days: list[date]
     """The first and the last."""
@@ -32,12 +32,12 @@ class Census:
     """Those that are evaluated, still in the engine, with the column "positive"."""
 
 
-def take_census(engine: Engine, settings: Settings, dates: Dates | None) -> Census:
+def screen_rows(engine: Engine, settings: Settings, dates: Dates | None) -> Screening:
     data, truth = settings.data, settings.data.truth or ""
     rules = list(number_rules(settings, engine.types))
     faults = _faults(engine, settings, dates)
-    reasons = {f"fault{place}": reason for place, reason in enumerate(faults)}
-    measured = {f"number{place}": number(engine, rule.column) for place, rule in enumerate(rules)}
+    reasons = {f"fault{position}": reason for position, reason in enumerate(faults)}
+    measured = {f"number{position}": number(engine, rule.column) for position, rule in enumerate(rules)}
     measured |= {"moment": dates.moment} if dates else {}
     flags = {key: faults[reason] for key, reason in reasons.items()}
     ranges = {f"{end}_{key}": getattr(nw.col(key), end)() for key in measured for end in ("min", "max")}
@@ -49,24 +49,24 @@ def take_census(engine: Engine, settings: Settings, dates: Dates | None) -> Cens
     sizes = to_numpy(found["n"]).astype(np.int64)
     hits = {reason: to_numpy(found[key]).astype(bool) for key, reason in reasons.items()}
     in_period = ~hits.get(OUTSIDE_PERIOD, np.zeros(len(sizes), bool))
-    for place, rule in enumerate(rules):
-        ends = np.concatenate([to_numpy(found[f"{end}_number{place}"])[in_period] for end in ("min", "max")])
+    for position, rule in enumerate(rules):
+        ends = np.concatenate([to_numpy(found[f"{end}_number{position}"])[in_period] for end in ("min", "max")])
         if len(wrong := ends[(ends < rule.low) | (ends > rule.high)]):
             value = "text" if wrong[0] == TEXT_IN_NUMBERS else f"{wrong[0]:g}"
             raise InputError(f"{engine.name}: {quoted(rule.column)} holds {value}, {rule.otherwise}")
 
-    labels, accountant, coded = (
+    labels, row_counter, coded = (
         Labels(quoted(truth), data.positive, data.negative),
-        account.Accountant(),
+        exclusions.RowCounter(),
         to_coded(found["label"]),
     )
     each_label = Coded(np.arange(len(sizes)), [coded.values[code] for code in coded.codes])
     classes = labels.classify(each_label, None, (sizes * in_period).tolist())
-    kept = accountant.sort_out(
-        hits | {account.MISSING_OUTCOME: classes.missing, account.OTHER_OUTCOME: classes.other}, None, sizes
+    kept = row_counter.exclude(
+        hits | {exclusions.MISSING_OUTCOME: classes.missing, exclusions.OTHER_OUTCOME: classes.other}, None, sizes
     )
     labels.names()
-    accountant.account(engine.name)
+    row_counter.counts(engine.name)
 
     def has_label(among: Any) -> nw.Expr:
         values = list(dict.fromkeys(found["label"].filter(from_numpy(among)).to_pylist()))
@@ -80,13 +80,13 @@ def take_census(engine: Engine, settings: Settings, dates: Dates | None) -> Cens
         numbers = column.take()
         days = [day_of(numbers.min()), day_of(numbers.max())]
     rows = engine.frame.filter(has_label(kept), *(~fault for fault in faults.values()))
-    return Census(accountant, labels, days, rows.with_columns(positive=has_label(kept & classes.positive)))
+    return Screening(row_counter, labels, days, rows.with_columns(positive=has_label(kept & classes.positive)))
 
 
 def _faults(engine: Engine, settings: Settings, dates: Dates | None) -> dict[str, nw.Expr]:
     data, faults = settings.data, {}
     if dates:
-        faults[account.MISSING_DATE] = dates.moment.is_null()
+        faults[exclusions.MISSING_DATE] = dates.moment.is_null()
         limits = [dates.before(data.since)] if data.since else []
         limits += [~dates.before(min(data.until, date(9000, 1, 1)) + timedelta(days=1))] if data.until else []
         if limits:

@@ -39,7 +39,7 @@ def read_distinct(texts: pa.Array, read: Callable[[str], Any], missing: Any, kin
     return np.array([*values, missing], kind)[codes]
 
 
-class Readings:
+class Notations:
     def __init__(self, ways: Iterable[str]) -> None:
         self.parts: dict[str, list[NDArray[Any]]] = {way: [] for way in ways}
         self.ruled_out_by: Cell | None = None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evreport.data.evidence import OUTSIDE_PERIOD, Account, LeftOut
+from evreport.data.evidence import OUTSIDE_PERIOD, LeftOut, RowCounts
 from evreport.data.sources.batch import Place
 from evreport.data.wording import counted
 from evreport.errors import InputError
@@ -32,12 +32,12 @@ REASONS = (
 PLACES_KEPT = 5
 
 
-class Accountant:
+class RowCounter:
     def __init__(self) -> None:
         self.evaluated = 0
         self._left_out: dict[str, LeftOut] = {}
 
-    def sort_out(self, faults: Mapping[str, Flags], place: Place | None, sizes: NDArray[Any] | None = None) -> Flags:
+    def exclude(self, faults: Mapping[str, Flags], place: Place | None, sizes: NDArray[Any] | None = None) -> Flags:
         """The rows with no fault. `sizes` are the rows behind each entry, where an engine has counted them."""
         kept = np.ones(len(faults[MISSING_SCORE]), bool)
         for reason in REASONS:
@@ -51,17 +51,17 @@ class Accountant:
         self.evaluated += int(np.count_nonzero(kept) if sizes is None else sizes[kept].sum())
         return kept
 
-    def account(self, source: str, notes: tuple[str, ...] = ()) -> Account:
+    def counts(self, source: str, notes: tuple[str, ...] = ()) -> RowCounts:
         """Refuses where no row is left."""
         left_out = {reason: self._left_out[reason] for reason in REASONS if reason in self._left_out}
-        account = Account(self.evaluated, left_out, notes)
-        if not account.read:
+        row_counts = RowCounts(self.evaluated, left_out, notes)
+        if not row_counts.read:
             raise InputError(f"{source} has no rows. It needs one for each case.")
         if not self.evaluated:
             reasons = ", ".join(f"{each.rows:,} {reason}" for reason, each in left_out.items())
             way_out = "Check the period." if OUTSIDE_PERIOD in left_out else "Check that the right columns are named."
             raise InputError(
-                f"{source} has no row left to evaluate: {counted(account.read, 'row')} read, "
+                f"{source} has no row left to evaluate: {counted(row_counts.read, 'row')} read, "
                 f"and all left out ({reasons}). {way_out}"
             )
-        return account
+        return row_counts

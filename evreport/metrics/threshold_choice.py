@@ -14,7 +14,7 @@ from evreport.metrics.value import CostBenefit, gains, priced, total_values, val
 
 
 @dataclass(frozen=True, eq=False)
-class Landscape:
+class ValueBootstrap:
     """Total value over a coarse set of entries, and how it varies from sample to sample."""
 
     tally: Tally
@@ -27,11 +27,11 @@ class Landscape:
     noise: Floats
     """One row a resample: what it adds to `values`."""
 
-    def place(self, entry: int) -> int:
+    def index_of(self, entry: int) -> int:
         return int(np.searchsorted(self.entries, entry))
 
 
-def landscape(tally: Tally, matrix: CostBenefit, constraints: Constraints, *marked: int) -> Landscape:
+def bootstrap_values(tally: Tally, matrix: CostBenefit, constraints: Constraints, *marked: int) -> ValueBootstrap:
     """A Gaussian multiplier bootstrap on about 1,000 cells, which serves weights and row-by-row values alike."""
     entries = np.union1d(tally.outline_entries(250), marked)
     coarse = priced(tally.take(entries), matrix)
@@ -40,30 +40,30 @@ def landscape(tally: Tally, matrix: CostBenefit, constraints: Constraints, *mark
     noise = (np.random.default_rng(SEED).standard_normal((RESAMPLES // 2, len(entries))) * steps).cumsum(axis=1)
     values = np.add(*gains(coarse, matrix))
     allowed = constraints.allow(coarse, tally)
-    return Landscape(tally, matrix, entries, allowed, values, variances, np.vstack([noise, -noise]))
+    return ValueBootstrap(tally, matrix, entries, allowed, values, variances, np.vstack([noise, -noise]))
 
 
-def corrected_gain(view: Landscape, start: int, chosen: int) -> Estimate:
+def corrected_gain(bootstrap: ValueBootstrap, start: int, chosen: int) -> Estimate:
     """The gain per case from moving to the entry chosen as best, less the bootstrap's estimate of its optimism."""
-    apparent = value_change(view.tally, view.matrix, start, chosen)
+    apparent = value_change(bootstrap.tally, bootstrap.matrix, start, chosen)
     if chosen == start:
         return Estimate(0.0, reason="no interval: the threshold is already the best on these rows")
-    picks = np.where(view.allowed, view.values + view.noise, -np.inf).argmax(axis=1)
-    luck = view.noise[np.arange(len(picks)), picks] - view.noise[:, view.place(start)]
+    picks = np.where(bootstrap.allowed, bootstrap.values + bootstrap.noise, -np.inf).argmax(axis=1)
+    luck = bootstrap.noise[np.arange(len(picks)), picks] - bootstrap.noise[:, bootstrap.index_of(start)]
     # Optimism at a smooth peak grows as the noise's variance to the power 2/3. A resample has twice the variance
     # and sees only its own half of the effect, so it finds 2^(2/3) / 2 of what there is.
-    optimism = 2 ** (1 / 3) * float(luck.mean()) / view.tally.total
+    optimism = 2 ** (1 / 3) * float(luck.mean()) / bootstrap.tally.total
     # The variance at the chosen entry leaves out the choosing, and that of the resamples' picks overstates it.
     # Two parts to one gave the truest coverage in simulation.
-    at_chosen, of_picks = np.nan_to_num(apparent.standard_error) ** 2, luck.var() / view.tally.total**2
+    at_chosen, of_picks = np.nan_to_num(apparent.standard_error) ** 2, luck.var() / bootstrap.tally.total**2
     return normal_estimate(apparent.value - optimism, float(2 * at_chosen + of_picks) / 3)
 
 
-def about_as_good(view: Landscape, best: int) -> tuple[int, int]:
+def about_as_good(bootstrap: ValueBootstrap, best: int) -> tuple[int, int]:
     """The outermost allowed entries whose value is not significantly below the best."""
-    place = view.place(best)
-    errors = np.sqrt(np.abs(view.variances - view.variances[place]))
-    near = view.entries[view.allowed & (view.values[place] - view.values <= Z_95 * errors)]
+    index = bootstrap.index_of(best)
+    errors = np.sqrt(np.abs(bootstrap.variances - bootstrap.variances[index]))
+    near = bootstrap.entries[bootstrap.allowed & (bootstrap.values[index] - bootstrap.values <= Z_95 * errors)]
     return int(near[0]), int(near[-1])
 
 
