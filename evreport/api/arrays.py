@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evreport.data.arrays import Scored, check_arrays
+from evreport.data.evidence import ScoreColumn
 from evreport.data.scales import score_column
+from evreport.document.chart import Chart
+from evreport.document.curve_charts import model_curves, r_charts
+from evreport.document.r_style import threshold_table_text
 from evreport.errors import InputError
 from evreport.metrics.bins import Table, bin_edges, probability_table
 from evreport.metrics.counting import count, count_in_bins
-from evreport.metrics.curves import Curves, curves, outline
+from evreport.metrics.curves import curves
 from evreport.metrics.optimum import best_entries
 from evreport.metrics.ranking import auc
 from evreport.metrics.tally import Tally
@@ -19,9 +23,6 @@ from evreport.metrics.terms import row_terms
 from evreport.metrics.threshold_table import ThresholdTable, threshold_table
 from evreport.metrics.value import CostBenefit, total_values
 from evreport.naming import renamed
-from evreport.render.chart import Chart
-from evreport.render.curve_charts import ModelCurves, r_charts
-from evreport.render.text import threshold_table_text
 from evreport.settings.decision import DecisionSettings
 from evreport.settings.report import ReportSettings
 
@@ -55,7 +56,8 @@ class ThresholdResult(ThresholdTable):
     @cached_property
     def curves(self) -> "DataFrame":
         """Every point of the ROC, cost, precision-recall and lift curves."""
-        return _frame(vars(self._on_users_scale(curves(self.tally, self.matrix))))
+        points = curves(self.tally, self.matrix)
+        return _frame(vars(replace(points, threshold=self.scale.sign * points.threshold)))
 
     def plot(self) -> "Figure":
         """The ROC, cost, precision-recall and lift charts."""
@@ -64,25 +66,21 @@ class ThresholdResult(ThresholdTable):
         return figure(self._charts(), ReportSettings().colour)
 
     def __repr__(self) -> str:
-        return threshold_table_text(self) + (f"\n\nRows left out: {self.dropped:,}" if self.dropped else "")
+        return self._text()
+
+    def _text(self, width: int | None = None) -> str:
+        return threshold_table_text(self, width) + (f"\n\nRows left out: {self.dropped:,}" if self.dropped else "")
 
     def _repr_html_(self) -> str:
-        from evreport.render.pages import render_html
+        from evreport.render.pages import render_fragment
 
-        text = threshold_table_text(self, width=110)
-        return render_html("notebook.html", ReportSettings(), text=text, dropped=self.dropped, drawn=self._charts())
-
-    def _on_users_scale(self, points: Curves) -> Curves:
-        return replace(points, threshold=self.scale.sign * points.threshold)
+        return render_fragment("notebook.html", ReportSettings(), text=self._text(110), charts=self._charts())
 
     def _charts(self) -> list[Chart]:
-        marked = self.tally.index_at(self.scale.sign * np.array([self.threshold, self.optimal_threshold]))
-        points = outline(self.tally, self.matrix, *marked)
-        today, best = (points.index_of(threshold) for threshold in self.tally.thresholds[marked])
-        model = ModelCurves(
-            self.label, self._on_users_scale(points), self.threshold, today, best, self.scale.is_probability
+        best = int(self.tally.index_at(self.scale.sign * self.optimal_threshold))
+        return r_charts(
+            model_curves(ScoreColumn(self.label, self.scale, self.threshold), self.tally, self.matrix, best)
         )
-        return r_charts(model)
 
 
 def table_at_threshold(

@@ -9,17 +9,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evreport.analyses.comparison import Comparison, ModelComparison
+from evreport.analyses.decision import Decisions
+from evreport.analyses.decision.policies import Decision
+from evreport.analyses.metric_table import shown_metrics
+from evreport.analyses.ranking import Ranking
+from evreport.document import format as fmt
 from evreport.errors import InputError
 from evreport.files import write_atomically
-from evreport.render import sentences
-from evreport.render.document import review_dict
 from evreport.render.pdf import render_pdf
-from evreport.render.strict_json import json_bytes
-from evreport.render.text import review_text
-from evreport.render.workbook import review_tables, workbook_bytes
+from evreport.render.text import as_text
+from evreport.render.workbook import workbook_bytes
 from evreport.reviews.build import build_review
+from evreport.reviews.contents import review_document
+from evreport.reviews.page_one import message, page_one
 from evreport.reviews.result import ReviewResult
+from evreport.reviews.sheets import review_sheets
+from evreport.reviews.stored import StoredReview
+from evreport.reviews.storing import stored_review
 from evreport.settings import Settings, configured
+from evreport.storable import json_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,8 +79,6 @@ class _Saved(ABC):
             return self.to_html().encode()
         if format == "json":
             return json_bytes(self.to_dict())
-        if format == "xlsx":
-            return workbook_bytes(self.to_dict(), look.colour)
         return render_pdf(self.to_html(), look, self.to_bytes("json") if look.pdfa else None)
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
@@ -96,36 +103,57 @@ class Review(ReviewResult, _Saved):
         return cls(**vars(result))
 
     @cached_property
-    def _page(self) -> str:
-        from evreport.render.review_page import review_html
+    def stored(self) -> StoredReview:
+        """The typed model behind the JSON."""
+        return stored_review(self)
 
-        return review_html(self)
+    @cached_property
+    def _page(self) -> str:
+        from evreport.render.pages import render_page
+
+        look = self.settings.report
+        return render_page(review_document(self), look, look.template, review=self, champion=self.champion)
 
     def to_html(self) -> str:
         return self._page
 
     def to_dict(self) -> dict[str, Any]:
-        return review_dict(self)
+        return self.stored.model_dump(mode="json", exclude_unset=True)
+
+    def to_bytes(self, format: str) -> bytes:
+        if format == "xlsx":
+            return workbook_bytes(review_sheets(self.to_dict(), self.analyses), self.settings.report.colour)
+        return super().to_bytes(format)
+
+    @property
+    def decision(self) -> Decision | None:
+        """What the champion is worth, and which threshold to use. None where no costs or values were given."""
+        return self.analysis(Decisions).decision
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        """The champion against each challenger."""
+        return self.analysis(ModelComparison).comparisons
 
     @property
     def messages(self) -> list[str]:
         """The findings in words, worst first."""
-        return [sentences.finding(self, finding) for finding in self.findings]
+        return [message(self, finding) for finding in self.findings]
 
     def tables(self) -> dict[str, "DataFrame"]:
         """The workbook's sheets: models, comparisons, segments, periods, calibration and the rest."""
         import pandas
 
-        return {name: pandas.DataFrame(rows) for name, rows in review_tables(self.to_dict()).items()}
+        return {name: pandas.DataFrame(rows) for name, rows in review_sheets(self.to_dict(), self.analyses).items()}
 
     def compare(self) -> "DataFrame":
         """The models side by side. As in the report, differences are a challenger's figure less the champion's."""
         import pandas
 
-        keys = ["auc", "average_precision", "brier", "recall", "precision", *["expected_value"] * bool(self.decision)]
-        columns = {figures.name: {key: figures.metrics[key].value for key in keys} for figures in self.overall.models}
-        for detail in self.details if self.decision else ():
-            columns[detail.column.name]["best_value"] = detail.best_value
+        keys = [metric.key for metric in shown_metrics(self) if metric.compares_models]
+        columns = {model.name: {key: model.metrics[key].value for key in keys} for model in self.overall.models}
+        for curves in self.model_curves if self.decision else ():
+            columns[curves.name]["best_value"] = curves.best_value
         for each in self.comparisons:
             gains = {"auc_gain": each.auc_difference} | ({"value_gain": each.value_difference} if self.decision else {})
             for name, lead in gains.items():
@@ -136,14 +164,12 @@ class Review(ReviewResult, _Saved):
     def plot(self) -> "Figure":
         """Page one's chart and the ranking charts, with the models overlaid."""
         from evreport.render.figure import figure
-        from evreport.render.review_charts import headline_chart, ranking_charts
 
-        return figure(
-            [*([headline_chart(self)] if self.decision else []), *ranking_charts(self)], self.settings.report.colour
-        )
+        value = [self.analysis(Decisions).headline_chart] if self.decision else []
+        return figure([*value, *self.analysis(Ranking).charts(self)], self.settings.report.colour)
 
     def __repr__(self) -> str:
-        return review_text(self)
+        return as_text(fmt.name(self.title, 500), list(page_one(self)))
 
 
 def review(source: Any, **options: Any) -> Review:
@@ -176,19 +202,18 @@ class ParityResult(_Saved):
         return list(self.certificate.defects)
 
     def to_html(self) -> str:
-        from evreport.render.certificate import certificate_html
+        from evreport.parity.listing import certificate_document
+        from evreport.render.pages import render_page
 
-        return certificate_html(self.certificate, self.settings.report)
+        return render_page(certificate_document(self.certificate), self.settings.report)
 
     def to_dict(self) -> dict[str, Any]:
-        from evreport.render.certificate import certificate_dict
-
-        return certificate_dict(self.certificate)
+        return self.certificate.stored()
 
     def __repr__(self) -> str:
-        from evreport.render.certificate import certificate_text
+        from evreport.parity.listing import certificate_blocks
 
-        return certificate_text(self.certificate)
+        return as_text("", list(certificate_blocks(self.certificate)))
 
 
 def certify_settings(settings: Settings) -> ParityResult:

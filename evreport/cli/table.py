@@ -14,9 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from evreport.api.arrays import ThresholdResult
+    from evreport.document.provenance import rows_sentence
     from evreport.files import write_atomically
-    from evreport.render.sentences import rows
-    from evreport.reviews.tables import threshold_tables
+    from evreport.reviews.threshold_tables import threshold_tables
 
     with settings_from(arguments) as settings:
         tables, row_counts = threshold_tables(settings, arguments.legacy)
@@ -25,5 +25,5 @@ def run(arguments: argparse.Namespace) -> int:
         from evreport.render.figure import image_bytes
 
         write_atomically({arguments.plot: image_bytes(results[0].plot(), arguments.plot)})
-    print(*results, "\n".join([f"Rows: {rows(row_counts)}", *row_counts.notes]), sep="\n\n")
+    print(*results, "\n".join([f"Rows: {rows_sentence(row_counts)}", *row_counts.notes]), sep="\n\n")
     return 0

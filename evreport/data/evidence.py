@@ -1,13 +1,15 @@
 """What the rest of evreport knows of the data: tallies, and an account of every row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import TypeVar
 
-from evreport.metrics.pairing import Pairing
+from evreport.data.accumulator import Accumulator
 from evreport.metrics.tally import Tally
 from evreport.metrics.threshold_table import Scale
 
+Kind = TypeVar("Kind", bound=Accumulator)
 OUTSIDE_PERIOD = "outside the period"
 """The one reason for leaving a row out that says nothing against the data."""
 
@@ -76,11 +78,14 @@ class Evidence:
     negative: str
     models: tuple[ScoreColumn, ...]
     tallies: tuple[Tally, ...]
-    pairings: tuple[Pairing, ...] = ()
-    """The champion with each other model."""
     segments: tuple[Group, ...] = ()
     """In the order of the `by` columns, then of their values."""
     periods: tuple[Group, ...] = ()
     """Earliest first."""
     first_day: date | None = None
     last_day: date | None = None
+    accumulators: Sequence[Accumulator] = ()
+
+    def gathered(self, kind: type[Kind]) -> list[Kind]:
+        """The accumulator of this kind, or none where it did not apply."""
+        return [each for each in self.accumulators if isinstance(each, kind)]

@@ -1,49 +1,63 @@
 """The way in: settings that name a source, and the evidence that it holds."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
+from evreport.data.accumulator import Accumulator
 from evreport.data.checking.outcomes import Outcomes
 from evreport.data.checking.rows import Checker, Rows, piece_rows
 from evreport.data.columns import Wanted
 from evreport.data.engines import is_engine
 from evreport.data.evidence import Evidence
-from evreport.data.grid import snapped
 from evreport.data.source import Source, source_name
 from evreport.data.sources.batch import Request
 from evreport.data.summary import cuts_of, summarise
 from evreport.data.tallying import Tallier
 from evreport.errors import InputError
-from evreport.metrics.pairing import Pairing, pair_with_champion
 from evreport.settings import Settings
 
-__all__ = ["Rows", "check_source", "load_evidence", "load_rows", "source_name"]
 
-
-def load_evidence(settings: Settings, optional_columns: Collection[str] = ()) -> Evidence:
+def load_evidence(
+    settings: Settings, gather: Iterable[type[Accumulator]] = (), optional_columns: Collection[str] = ()
+) -> Evidence:
     """Segment and challenger columns among `optional_columns` are skipped where the source lacks them."""
+    accumulators = [kind(settings) for kind in gather if kind.applies(settings)]
     with ExitStack() as cleanup:
-        reading = _Reading(settings, optional_columns, cleanup)
+        reading, evidence = _Reading(settings, optional_columns, cleanup), None
         if reading.source.engine and not reading.later:
             from evreport.data.engines.totals import engine_evidence
 
-            if evidence := engine_evidence(reading.source.engine, settings):
-                return evidence
-        return reading.evidence(whole_only=False)[1]
+            evidence = engine_evidence(reading.source.engine, settings, accumulators)
+        return replace(evidence or reading.evidence(accumulators), accumulators=accumulators)
+
+
+class AllRows(Accumulator):
+    """The checked columns themselves, of a source that fits one piece."""
+
+    rows: Rows
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._name = source_name(settings.data.source)
+        if is_engine(settings.data.source):
+            raise InputError(
+                f"This needs the rows themselves, and those of {self._name} stay in their engine. "
+                "Export them, or a sample, to a file."
+            )
+
+    def add(self, rows: Rows) -> None:
+        if not rows.is_whole:
+            raise InputError(
+                f"This needs all the rows in memory, and {self._name} is too large for that "
+                f"(the limit is {piece_rows(self.settings):,} rows). Use a sample."
+            )
+        self.rows = rows
 
 
 def load_rows(settings: Settings) -> tuple[Rows, Evidence]:
-    """The checked columns too, of a source that fits one piece."""
-    if is_engine(settings.data.source):
-        raise InputError(
-            f"This needs the rows themselves, and those of {source_name(settings.data.source)} stay in their engine. "
-            "Export them, or a sample, to a file."
-        )
-    with ExitStack() as cleanup:
-        rows, evidence = _Reading(settings, (), cleanup).evidence(whole_only=True)
-    assert rows is not None
-    return rows, evidence
+    evidence = load_evidence(settings, [AllRows])
+    return evidence.gathered(AllRows)[0].rows, evidence
 
 
 def check_source(settings: Settings) -> str:
@@ -72,17 +86,13 @@ class _Reading:
         checker = Checker(self._settings, self.source.name, outcomes, in_pieces=not self.source.is_in_memory)
         return checker, outcomes, checker.pieces(self.source.batches())
 
-    def evidence(self, whole_only: bool) -> tuple[Rows | None, Evidence]:
-        """Also the rows, where they make one piece."""
+    def evidence(self, accumulators: Sequence[Accumulator]) -> Evidence:
         settings, whole = self._settings, None
         checker, outcomes, pieces = self._pass()
         tallier = Tallier(settings.data.date, cuts_of(settings), settings.data.exact_scores)
         for rows in pieces:
-            if whole_only and not rows.is_whole:
-                raise InputError(
-                    f"This needs all the rows in memory, and {self.source.name} is too large for that "
-                    f"(the limit is {piece_rows(settings):,} rows). Use a sample."
-                )
+            for accumulator in (each for each in accumulators if not each.needs_tallies):
+                accumulator.add(rows)
             tallier.add(rows)
             whole = rows if rows.is_whole else None
             # Or two pieces would be in memory at once.
@@ -92,16 +102,11 @@ class _Reading:
         evidence = summarise(
             settings, origins, checker.row_counter, checker.labels, checker.models, tallier.tallies, checker.days, notes
         )
-        if len(evidence.models) == 1:
-            return whole, evidence
-        by_piece = [_pair(rows, evidence) for rows in ([whole] if whole else self._pass()[2]) if len(rows.is_positive)]
-        # A file that changed between the passes is refused here.
-        self.source.origin()
-        pairings = tuple(sum(others, first) for first, *others in zip(*by_piece, strict=True))
-        return whole, replace(evidence, pairings=pairings)
-
-
-def _pair(rows: Rows, evidence: Evidence) -> list[Pairing]:
-    scores = [snapped(each, tally) for each, tally in zip(rows.scores, evidence.tallies, strict=True)]
-    thresholds = [model.scale.sign * model.threshold for model in evidence.models]
-    return pair_with_champion(scores, rows.is_positive, rows.terms, evidence.tallies, thresholds)
+        if waiting := [each for each in accumulators if each.needs_tallies]:
+            for rows in [whole] if whole else self._pass()[2]:
+                for accumulator in waiting:
+                    accumulator.evidence = evidence
+                    accumulator.add(rows)
+            # A file that changed between the passes is refused here.
+            self.source.origin()
+        return evidence

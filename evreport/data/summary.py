@@ -22,6 +22,18 @@ def cuts_of(settings: Settings) -> Cuts:
     return Cuts(sign * (DEFAULT_THRESHOLD if threshold is None else threshold), settings.decision.resolution)
 
 
+def _encoding_note(origin: Origin, names: Sequence[str]) -> str:
+    """A few names cannot settle a code page, so the reader is shown one."""
+    name = next((each for each in names if not each.isascii()), None)
+    shown = (
+        f"in which one name is {quoted(name)}. If that is garbled" if name else "which changes no name here. If wrong"
+    )
+    return (
+        f"{origin.name} is not Unicode, and was read as {origin.assumed_encoding}, {shown}, "
+        f"name its encoding, as in {setting('encoding', 'cp1250')}."
+    )
+
+
 def summarise(
     settings: Settings,
     origins: tuple[Origin, ...],
@@ -32,9 +44,11 @@ def summarise(
     days: Sequence[date],
     notes: tuple[str, ...] = (),
 ) -> Evidence:
-    """Without pairings, which need the finished tallies."""
     data = settings.data
     positive, negative = labels.names()
+    segments = groups_of("segment", tallies)
+    names = [positive, negative, *(segment.value for segment in segments), *models]
+    notes += tuple(_encoding_note(origin, names) for origin in origins if origin.assumed_encoding)
     row_counts = row_counter.counts(origins[0].name, notes)
     whole = tuple(each[""] for each in tallies[WHOLE])
     if len(whole[0]) == 1:
@@ -63,7 +77,7 @@ def summarise(
         negative=negative,
         models=columns,
         tallies=whole,
-        segments=groups_of("segment", tallies),
+        segments=segments,
         periods=groups_of("period", tallies),
         first_day=min(days, default=None),
         last_day=max(days, default=None),

@@ -88,9 +88,6 @@ class Revision:
             raise OutsideError(f"{path} is missing, or has changed since it was archived. {self._remedy}")
         return content
 
-    def document(self) -> dict[str, Any]:
-        return json.loads(self.read("review.json"))
-
 
 def _flush(folder: Path) -> None:
     """So that a power cut cannot take back what the ledger is about to record. Not every system offers it."""

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from evreport.api.reports import Review
-from evreport.data.evidence import OUTSIDE_PERIOD
 from evreport.delivery.archive import Revision
 from evreport.delivery.letter import Letter
 from evreport.delivery.period_data import settings_of
+from evreport.delivery.revisions import repeats
 from evreport.errors import InputError
 from evreport.periods import Period
 from evreport.reviews.build import build_review
-from evreport.reviews.reference import Document
+from evreport.reviews.stored import StoredReview, read_review
 from evreport.settings import Settings
 
 # Together they tell one set of rows from another, whatever the threshold and the values.
@@ -23,34 +23,34 @@ _OF_THE_ROWS = ("auc", "average_precision", "brier", "prevalence")
 @dataclass(frozen=True)
 class Draft:
     review: Review
-    content: bytes
-    """The JSON; `document` is the same, parsed."""
-    document: Document
 
     def facts(self) -> dict[str, Any]:
         """For the manifest."""
-        document, champion = self.document, self.document["models"][0]
-        keys = (*_OF_THE_ROWS, "recall", *(["expected_value"] if document["decision"] else []))
+        stored = self.review.stored
+        keys = (*_OF_THE_ROWS, "recall", *(["expected_value"] if self.review.has_values else []))
+        ends = {key: {"value", "low", "high"} for key in keys}
         return {
-            "created": document["provenance"]["created"],
-            **{key: document[key] for key in ("verdict", "headline", "rows")},
-            "figures": {key: {end: champion[key][end] for end in ("value", "low", "high")} for key in keys},
+            "created": stored.provenance.created,
+            **stored.model_dump(include={"verdict", "headline", "rows"}),
+            "figures": stored.models[0].model_dump(include=ends),
             "source_sha256": self.review.origins[0].sha256,
         }
 
     def files(self, letter: Letter) -> dict[str, bytes]:
-        return {"review.pdf": letter.pdf, "review.html": self.review.to_bytes("html"), "review.json": self.content}
+        return {"review.pdf": letter.pdf} | {f"review.{kind}": self.review.to_bytes(kind) for kind in ("html", "json")}
 
     def repeats(self, revision: Revision) -> bool:
-        return _substance(self.document) == _substance(revision.document())
+        return repeats(self.review.stored, _stored(revision))
+
+
+def _stored(revision: Revision) -> StoredReview:
+    return read_review(json.loads(revision.read("review.json")), f"The archived review of {revision}")
 
 
 def review_period(settings: Settings, period: Period, archived: Mapping[Period, Revision]) -> Draft:
     earlier = [revision for other, revision in archived.items() if other.every == period.every and other < period]
-    history = [revision.document() for revision in earlier[max(len(earlier) - settings.schedule.history, 0) :]]
-    review = Review.of(build_review(settings_of(settings, period), period.label, history))
-    content = review.to_bytes("json")
-    draft = Draft(review, content, json.loads(content))
+    history = [_stored(revision) for revision in earlier[max(len(earlier) - settings.schedule.history, 0) :]]
+    draft = Draft(Review.of(build_review(settings_of(settings, period), period.label, history)))
     if not settings.data.date:
         _refuse_stale(draft, [revision for other, revision in archived.items() if other != period])
     return draft
@@ -72,19 +72,6 @@ def _refuse_stale(draft: Draft, others: list[Revision]) -> None:
                 f"{draft.review.origins[0].name} is unchanged: it holds the rows that were reviewed for "
                 f"{other.period.label}. Refresh it, or name its column of dates with data.date."
             )
-
-
-def _substance(document: Document) -> Any:
-    """What a period's own rows and the settings decide; not other periods, the rows around it, or the time."""
-    made = document["provenance"]
-    return _rounded(
-        [
-            [document[key] for key in ("title", "rows", "positive", "last_day", "models", "comparisons")],
-            {reason: rows for reason, rows in document["excluded"].items() if reason != OUTSIDE_PERIOD},
-            {f"{part['column']}={part['value']}": part["models"] for part in document["segments"]},
-            [made["settings"], made["baseline"], document["parity"] and document["parity"]["verdict"]],
-        ]
-    )
 
 
 def _rounded(stored: Any) -> Any:

@@ -1,38 +1,43 @@
 """A review as a letter: page one in text and in HTML, its chart and its PDF."""
 
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from evreport.api.reports import Review
 from evreport.delivery.letter import Letter, slug
-from evreport.delivery.painter import chart_png
-from evreport.render import format as fmt
-from evreport.render import sentences
-from evreport.render.pages import render_html
-from evreport.render.review_charts import headline_chart
-from evreport.render.text import review_text
+from evreport.document import format as fmt
+from evreport.document.blocks import Text, flattened
+from evreport.document.chart import Chart
+from evreport.render.pages import render_fragment
+from evreport.render.text import as_text
+from evreport.reviews.contents import eyebrow
+from evreport.reviews.page_one import page_one
 
 # Mail programs wrap lines to the screen.
 _UNWRAPPED = 10_000
 
 
+def chart_png(chart: Chart, colour: str) -> bytes:
+    from evreport.render.figure import figure, image_bytes
+
+    return image_bytes(figure([chart], colour), Path("chart.png"))
+
+
 def letter_for(review: Review, revision: int = 1, pdf: bytes | None = None) -> Letter:
-    look, chart = review.settings.report, headline_chart(review)
-    with ThreadPoolExecutor(1) as pool:
-        image = pool.submit(chart_png, chart, look.colour)
-        pdf = pdf or review.to_bytes("pdf")
+    look, title, blocks = review.settings.report, fmt.name(review.title, 500), list(flattened(list(page_one(review))))
+    chart = next(block for block in blocks if isinstance(block, Chart))
     subject = ", ".join(filter(None, [f"{review.verdict.upper()}: {fmt.name(review.title, 150)}", review.period]))
     name = "-".join(filter(None, [slug(review.title), review.period]))
-    revised = ""
     if revision > 1:
         subject, name = f"{subject} (revision {revision})", f"{name}-r{revision}"
-        revised = f"This is revision {revision}. It replaces the earlier review of {review.period}."
-    figures = "\n".join(f"{figure} {meaning}" for figure, meaning in sentences.key_figures(review))
+        blocks.insert(
+            0, Text(f"This is revision {revision}. It replaces the earlier review of {review.period}.", "strong")
+        )
     return Letter(
         subject=subject,
-        text="\n\n".join(filter(None, [revised, review_text(review, _UNWRAPPED), figures])),
-        html=render_html("mail/review.html", look, review=review, say=sentences, chart=chart, revised=revised),
+        text=as_text(title, blocks, _UNWRAPPED, hints=False),
+        html=render_fragment("mail.html", look, title=title, eyebrow=eyebrow(review), blocks=blocks, chart=chart),
         pdf_name=f"{name}.pdf",
         verdict=review.verdict,
-        chart=image.result(),
-        pdf=pdf,
+        chart=chart_png(chart, look.colour),
+        pdf=pdf or review.to_bytes("pdf"),
     )

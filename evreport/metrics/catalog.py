@@ -12,6 +12,8 @@ from evreport.metrics.estimate import Estimate, effective_trials, undefined, wil
 from evreport.metrics.tally import Tally
 from evreport.metrics.value import CostBenefit, value_estimate
 
+NOT_PROBABILITIES = "the scores are not probabilities of the positive outcome"
+
 
 @dataclass(frozen=True)
 class OperatingPoint:
@@ -54,6 +56,9 @@ class Metric:
     style: Literal["number", "percent", "money"] = "number"
     in_groups: bool = True
     """Whether each segment and period gets it too."""
+    compares_models: bool = False
+    on_page_one: str = ""
+    """The words under it, where it is one of page one's large figures."""
 
 
 def _rate(hits: str, misses: str, if_empty: str = "") -> Compute:
@@ -70,7 +75,7 @@ def _rate(hits: str, misses: str, if_empty: str = "") -> Compute:
     return compute
 
 
-def _point(figure: Callable[[Tally], float], tally: Tally) -> Estimate:
+def _bare(figure: Callable[[Tally], float], tally: Tally) -> Estimate:
     value = figure(tally)
     return Estimate(value, reason=ranking.missing_class(tally) if math.isnan(value) else None)
 
@@ -83,36 +88,24 @@ def _value(point: OperatingPoint) -> Estimate:
 
 def _average_precision(point: OperatingPoint) -> Estimate:
     if point.is_group:
-        return _point(ranking.average_precision, point.tally)
+        return _bare(ranking.average_precision, point.tally)
     return ranking.average_precision_estimate(point.tally)
 
 
 def _of_probabilities(figure: Callable[[Tally], Estimate]) -> Compute:
-    reason = "the scores are not probabilities of the positive outcome"
-    return lambda point: figure(point.tally) if point.is_probability else undefined(reason)
+    return lambda point: figure(point.tally) if point.is_probability else undefined(NOT_PROBABILITIES)
 
 
 # fmt: off
 METRICS = (
-    Metric("expected_value", "Value per case", _value, "decision",
-           "What a decision is worth on average", "money"),
-    Metric("recall", "Recall", _rate("tp", "fn", "there are no positives"), "decision",
-           "Share of positives that are flagged", "percent"),
-    Metric("precision", "Precision", _rate("tp", "fp", "nothing is flagged"), "decision",
-           "Share of flags that are right", "percent"),
-    Metric("specificity", "Specificity", _rate("tn", "fp", "there are no negatives"), "decision",
-           "Share of negatives that are passed", "percent"),
-    Metric("share_flagged", "Flagged", _rate("tp fp", "fn tn"), "decision",
-           "Share of all cases that are flagged", "percent"),
-    Metric("prevalence", "Prevalence", _rate("tp fn", "fp tn"), "decision",
-           "Share of all cases that are positive", "percent"),
-    Metric("auc", "AUC", lambda s: s.auc, "ranking",
-           "Chance that a positive outranks a negative; 0.5 is guessing"),
-    Metric("gini", "Gini", lambda s: s.auc.scaled(2, -1), "ranking",
+    Metric("auc", "AUC", lambda point: point.auc, "ranking",
+           "Chance that a positive outranks a negative; 0.5 is guessing",
+           compares_models=True, on_page_one="AUC, where 0.5 is guessing"),
+    Metric("gini", "Gini", lambda point: point.auc.scaled(2, -1), "ranking",
            "The same, from 0 for guessing to 1"),
     Metric("average_precision", "Average precision", _average_precision, "ranking",
-           "Precision over all recalls; guessing gives the prevalence"),
-    Metric("ks", "KS", lambda s: _point(ranking.ks, s.tally), "ranking",
+           "Precision over all recalls; guessing gives the prevalence", compares_models=True),
+    Metric("ks", "KS", lambda point: _bare(ranking.ks, point.tally), "ranking",
            "Widest gap between the classes’ score distributions", in_groups=False),
     Metric("observed_over_expected", "Observed / expected", _of_probabilities(calibration.observed_over_expected),
            "calibration", "Positives seen for each one predicted; 1 is ideal", in_groups=False),
@@ -121,11 +114,25 @@ METRICS = (
     Metric("calibration_slope", "Slope", _of_probabilities(calibration.slope), "calibration",
            "Below 1, the scores are too extreme; 1 is ideal", in_groups=False),
     Metric("brier", "Brier score", _of_probabilities(calibration.brier), "calibration",
-           "Mean squared error; lower is better"),
+           "Mean squared error; lower is better", compares_models=True),
     Metric("log_loss", "Log loss", _of_probabilities(calibration.log_loss), "calibration",
            "Punishes confident errors; lower is better", in_groups=False),
+    Metric("recall", "Recall", _rate("tp", "fn", "there are no positives"), "decision",
+           "Share of positives that are flagged", "percent",
+           compares_models=True, on_page_one="of positives are caught"),
+    Metric("precision", "Precision", _rate("tp", "fp", "nothing is flagged"), "decision",
+           "Share of flags that are right", "percent", compares_models=True, on_page_one="of flags are right"),
+    Metric("specificity", "Specificity", _rate("tn", "fp", "there are no negatives"), "decision",
+           "Share of negatives that are passed", "percent"),
+    Metric("share_flagged", "Flagged", _rate("tp fp", "fn tn"), "decision",
+           "Share of all cases that are flagged", "percent", on_page_one="of cases are flagged"),
+    Metric("prevalence", "Prevalence", _rate("tp fn", "fp tn"), "decision",
+           "Share of all cases that are positive", "percent"),
+    Metric("expected_value", "Value per case", _value, "decision",
+           "What a decision is worth on average", "money", compares_models=True),
 )
 # fmt: on
+METRIC = {metric.key: metric for metric in METRICS}
 
 
 def measure(point: OperatingPoint) -> dict[str, Estimate]:

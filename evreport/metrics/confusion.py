@@ -9,6 +9,7 @@ import numpy as np
 from evreport.errors import InputError
 from evreport.metrics.estimate import effective_trials, normal_tail, ratio
 from evreport.metrics.tally import Tally
+from evreport.storable import Figure
 
 
 def four_cells(matrix: Any, name: str) -> list[Any]:
@@ -26,10 +27,10 @@ def four_cells(matrix: Any, name: str) -> list[Any]:
 class Confusion:
     """Counts, weighted counts or probabilities of the four outcomes."""
 
-    tp: float
-    fp: float
-    fn: float
-    tn: float
+    tp: Figure
+    fp: Figure
+    fn: Figure
+    tn: Figure
 
     def __post_init__(self) -> None:
         for cell, value in vars(self).items():

@@ -6,23 +6,24 @@ from typing import Any
 import numpy as np
 
 from evreport.metrics.estimate import ratio
-from evreport.metrics.tally import Floats, Tally
+from evreport.metrics.tally import Tally
 from evreport.metrics.value import CostBenefit, regret, total_values
+from evreport.storable import Figure, Figures
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
     """One point a threshold, from infinity (flag nobody) down. Undefined is NaN."""
 
-    threshold: Floats
-    recall: Floats
-    false_positive_rate: Floats
-    precision: Floats
-    share_flagged: Floats
-    lift: Floats
-    cost: Floats
+    threshold: Figures
+    recall: Figures
+    false_positive_rate: Figures
+    precision: Figures
+    share_flagged: Figures
+    lift: Figures
+    cost: Figures
     """What errors cost per case, against a model that makes none."""
-    value: Floats
+    value: Figures
     """The value per case."""
 
     def index_of(self, threshold: float) -> int:
@@ -57,10 +58,10 @@ def outline(tally: Tally, matrix: CostBenefit, *marked: int) -> Curves:
 
 @dataclass(frozen=True)
 class Depth:
-    share_flagged: float
-    recall: float
-    precision: float
-    lift: float
+    share_flagged: Figure
+    recall: Figure
+    precision: Figure
+    lift: Figure
 
 
 def depths(tally: Tally) -> tuple[Depth, ...]:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+from evreport.storable import Figure
+
 Z_95 = 1.959963984540054
 
 
@@ -10,10 +12,10 @@ Z_95 = 1.959963984540054
 class Estimate:
     """NaN marks what is undefined; `reason` then says why."""
 
-    value: float
-    low: float = math.nan
-    high: float = math.nan
-    standard_error: float = math.nan
+    value: Figure
+    low: Figure = math.nan
+    high: Figure = math.nan
+    standard_error: Figure = math.nan
     reason: str | None = None
 
     def scaled(self, factor: float, shift: float = 0) -> "Estimate":

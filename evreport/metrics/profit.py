@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evreport.metrics.tally import Floats, Tally
+from evreport.storable import Figure, Figures
 
 
 @dataclass(frozen=True, eq=False)
 class DecisionCurve:
-    threshold: Floats
-    net_benefit: Floats
-    flag_everyone: Floats
+    threshold: Figures
+    net_benefit: Figures
+    flag_everyone: Figures
 
 
 def decision_curve(tally: Tally) -> DecisionCurve:
@@ -24,8 +25,8 @@ def decision_curve(tally: Tally) -> DecisionCurve:
 
 @dataclass(frozen=True)
 class MaximumProfit:
-    per_case: float
-    share_flagged: float
+    per_case: Figure
+    share_flagged: Figure
 
 
 def convex_hull(tally: Tally) -> Tally:

@@ -9,19 +9,20 @@ from numpy.typing import ArrayLike
 
 from evreport.metrics.estimate import Estimate, normal_estimate, normal_tail, ratio
 from evreport.metrics.tally import ByClass, Floats, Tally
+from evreport.storable import Figure, Figures
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
     """As much of a tally as later comparisons need. It is stored in JSON, so old rows need not be kept."""
 
-    scores: Floats
+    scores: Figures
     """Rising. Each has its next float beside it, so that interpolating between them is exact for tied scores."""
-    tp: Floats
+    tp: Figures
     """The positives at or above each score."""
-    fp: Floats
-    effective: tuple[float, float]
-    auc: float
+    fp: Figures
+    effective: tuple[Figure, Figure]
+    auc: Figure
     auc_variance: float
 
     def reaching(self, thresholds: ArrayLike) -> ByClass:

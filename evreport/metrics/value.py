@@ -12,16 +12,17 @@ from evreport.metrics.confusion import Confusion, four_cells
 from evreport.metrics.estimate import Estimate, normal_estimate, ratio
 from evreport.metrics.tally import ByClass, Floats, Tally
 from evreport.metrics.terms import value_terms
+from evreport.storable import Figure
 
 
 @dataclass(frozen=True)
 class CostBenefit:
     """What one case of each outcome is worth: benefits positive, costs negative."""
 
-    tp: float = 0
-    fp: float = 0
-    fn: float = 0
-    tn: float = 0
+    tp: Figure = 0
+    fp: Figure = 0
+    fn: Figure = 0
+    tn: Figure = 0
 
     def __post_init__(self) -> None:
         for cell, value in vars(self).items():

@@ -1,6 +1,7 @@
 """From settings to a certificate: what was compared with R, with what result, and what was not compared."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,9 +23,11 @@ from evreport.parity.figures import Key
 from evreport.parity.legacy import Defect, sorts_last
 from evreport.parity.script import AT_THRESHOLD, BY_PROBABILITY, Script, arguments_of
 from evreport.settings import Settings
+from evreport.storable import json_bytes
 from evreport.version import VERSION
 from r_compat import REFERENCE, RError, Session
 
+FORMAT = 1
 # What no script in R can avoid: caret's arithmetic, and bin edges that are doubles where the scores are float32.
 _OF_THE_REFERENCE = (Defect.DIGITS_LOST, Defect.ROWS_DROPPED_SILENTLY, Defect.EDGE_ROUNDING)
 _MOST_OUTPUT_LINES = 20
@@ -96,6 +99,24 @@ class Certificate:
                 f"in ways that no known defect explains{rest}."
             )
         return f"Nothing was compared with {name}. {(self.failure or '').splitlines()[0].rstrip('.')}."
+
+    def stored(self) -> dict[str, Any]:
+        """Its JSON."""
+        total, counts = self.total, self.row_counts
+        same = ("verdict", "summary", "defects", "effects", "differences", "limits", "cases", "data", "score", "truth")
+        from_r = ("arguments", "failure", "r_output", "r_warnings", "versions")
+        document = {
+            "format": FORMAT,
+            **{key: getattr(self, key) for key in (*same, *from_r)},
+            **vars(total),
+            "largest_difference": total.largest_difference if total.compared else None,
+            "parts": [{"part": name, **vars(part)} for name, part in self.parts.items()],
+            "script": {"name": self.script.name, "sha256": self.script.sha256, "is_reference": self.is_reference},
+            "rows": counts and counts.evaluated,
+            "excluded": counts.excluded if counts else {},
+            "created": self.created.isoformat(timespec="seconds"),
+        }
+        return dict(json.loads(json_bytes(document)))
 
 
 def certify(settings: Settings, loaded: tuple[Rows, Evidence] | None = None) -> Certificate:

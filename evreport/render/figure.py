@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from evreport.document.chart import GRID, INK, MUTED, Chart
 from evreport.errors import InputError
-from evreport.render.chart import GRID, INK, MUTED, Chart
 
 _MARKERS = {"dot": "o", "today": "o", "best": "D", "alert": "^"}
 

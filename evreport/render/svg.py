@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evreport.render.chart import Axis, Chart, Series
+from evreport.document.chart import Axis, Chart, Series
 
 Point = tuple[float, float]
 """As shares of the axes."""

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from evreport.render import format as fmt
-from evreport.render.chart import Axis, Chart, Series, axis
+from evreport.document import format as fmt
+from evreport.document.chart import Axis, Chart, Series, axis
 from evreport.render.svg import layout
 
 

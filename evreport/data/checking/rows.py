@@ -16,7 +16,7 @@ from evreport.data.checking.dates import NO_DAY, DateColumn, day_number, day_of,
 from evreport.data.checking.numbers import NumberColumn, from_percent
 from evreport.data.checking.outcomes import Outcomes, joined
 from evreport.data.checking.places import Places
-from evreport.data.checking.rules import number_rules, terms_of
+from evreport.data.checking.rules import number_rules, row_faults, terms_of
 from evreport.data.coded import Coded
 from evreport.data.evidence import OUTSIDE_PERIOD
 from evreport.data.labels import Labels
@@ -125,10 +125,13 @@ class Checker:
         marks = {column.mark for column in self._numbers.values() if column.mark}
         numbers = {name: column.take(marks) for name, column in self._numbers.items()}
         categories = {name: column.take() for name, column in self._categories.items()}
-        days = self._dates.take() if self._dates else None
+        days = self._dates.take() if self._dates else np.empty(0, np.int32)
         pa.default_memory_pool().release_unused()
 
-        faults = {} if days is None else self._date_faults(days)
+        def is_missing(name: str) -> Any:
+            return np.isnan(numbers[name]) if name in numbers else days == NO_DAY
+
+        faults = row_faults(self._settings, numbers, is_missing, lambda day: np.less(days, day_number(day)))
         in_period = ~faults[OUTSIDE_PERIOD] if OUTSIDE_PERIOD in faults else np.ones(places.rows, bool)
         if self._outcomes:
             truth, faults[exclusions.NO_OUTCOME] = self._outcomes.match(joined(self._keys), in_period, places)
@@ -139,7 +142,7 @@ class Checker:
         is_positive, faults[exclusions.MISSING_OUTCOME], faults[exclusions.OTHER_OUTCOME] = self.labels.classify(
             truth, places.full
         )
-        faults |= self._number_faults(numbers, in_period, places)
+        self._refuse_bad_numbers(numbers, in_period, places)
         chosen = self.row_counter.exclude(faults, places.short)
 
         kept = slice(None) if chosen.all() else chosen
@@ -155,28 +158,16 @@ class Checker:
             is_positive=is_positive[kept],
             terms=terms_of(self._settings, amounts, partial(np.where, is_positive[kept])),
             segments={name: categories[name][kept] for name in data.by if name in categories},
-            periods=None if days is None or not chosen.any() else self._periods(days[kept]),
+            periods=self._periods(days[kept]) if self._dates and chosen.any() else None,
             is_whole=is_whole,
         )
 
-    def _date_faults(self, days: NDArray[Any]) -> dict[str, Flags]:
-        data, missing = self._settings.data, days == NO_DAY
-        if not (data.since or data.until):
-            return {exclusions.MISSING_DATE: missing}
-        outside = (days < day_number(data.since or date.min)) | (days > day_number(data.until or date.max))
-        return {OUTSIDE_PERIOD: outside & ~missing, exclusions.MISSING_DATE: missing}
-
-    def _number_faults(self, numbers: Mapping[str, NDArray[Any]], in_period: Flags, places: Places) -> dict[str, Flags]:
-        faults = {exclusions.MISSING_SCORE: np.zeros(places.rows, bool)}
+    def _refuse_bad_numbers(self, numbers: Mapping[str, NDArray[Any]], in_period: Flags, places: Places) -> None:
         for rule in number_rules(self._settings, numbers):
             values = numbers[rule.column]
-            low, high = np.float64(rule.low), np.float64(rule.high)
-            if low <= values.min() and values.max() <= high:
-                continue
-            if (wrong := ((values < low) | (values > high)) & in_period).any():
-                row = int(wrong.argmax())
-                raise InputError(f"{places.full(row)}: {quoted(rule.column)} holds {values[row]:g}, {rule.otherwise}")
-            faults[rule.if_missing] = faults.get(rule.if_missing, False) | np.isnan(values)
+            ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+            if rule.is_broken_by(ends).any() and (wrong := rule.is_broken_by(values) & in_period).any():
+                raise rule.refusal(places.full(int(wrong.argmax())), f"{values[wrong.argmax()]:g}")
         for name in self.models:
             if (
                 self._numbers[name].has_percent_signs
@@ -187,7 +178,6 @@ class Checker:
                     f"{places.full(int(over.argmax()))}: {quoted(name)} is over 100%, or lacks the % sign that other "
                     f"cells have. Correct it, or add {setting('percent', True)} if all the scores are percentages."
                 )
-        return faults
 
     def _periods(self, days: NDArray[Any]) -> Coded:
         first, last = int(days.min()), int(days.max())

@@ -2,10 +2,17 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Any
 
+import numpy as np
+
 from evreport.data.arrays import LARGEST_AMOUNT
-from evreport.data.checking.exclusions import MISSING_AMOUNT, MISSING_SCORE, MISSING_WEIGHT
+from evreport.data.checking.dates import EARLIEST, LATEST
+from evreport.data.checking.exclusions import MISSING_AMOUNT, MISSING_DATE, MISSING_SCORE, MISSING_WEIGHT
+from evreport.data.evidence import OUTSIDE_PERIOD
+from evreport.data.wording import quoted
+from evreport.errors import InputError
 from evreport.metrics.terms import row_terms
 from evreport.naming import setting
 from evreport.settings import Settings
@@ -21,6 +28,13 @@ class Rule:
     high: float
     otherwise: str
     """Ends the sentence "The column holds this value, …"."""
+
+    def is_broken_by(self, values: Any) -> Any:
+        # As doubles, since the limits lie beyond float32.
+        return (values < np.float64(self.low)) | (values > np.float64(self.high))
+
+    def refusal(self, place: str, value: str) -> InputError:
+        return InputError(f"{place}: {quoted(self.column)} holds {value}, {self.otherwise}")
 
 
 def number_rules(settings: Settings, present: Collection[str]) -> Iterator[Rule]:
@@ -38,6 +52,22 @@ def number_rules(settings: Settings, present: Collection[str]) -> Iterator[Rule]
     for name in settings.decision.amount_columns:
         rule = f"but an amount must be finite, and within {LARGEST_AMOUNT:g} of 0. Correct it."
         yield Rule(name, MISSING_AMOUNT, -LARGEST_AMOUNT, LARGEST_AMOUNT, rule)
+
+
+def row_faults(
+    settings: Settings, present: Collection[str], is_missing: Callable[[str], Any], before: Callable[[date], Any]
+) -> dict[str, Any]:
+    """The rows that each reason leaves out, as arrays or as expressions. `before` picks those dated before a day."""
+    data, faults = settings.data, {}
+    if data.date:
+        faults[MISSING_DATE] = is_missing(data.date)
+    if data.since or data.until:
+        first, last = max(data.since or EARLIEST, EARLIEST), min(data.until or LATEST, LATEST)
+        faults[OUTSIDE_PERIOD] = ~faults[MISSING_DATE] & (before(first) | ~before(last + timedelta(days=1)))
+    for rule in number_rules(settings, present):
+        missing = is_missing(rule.column)
+        faults[rule.if_missing] = faults[rule.if_missing] | missing if rule.if_missing in faults else missing
+    return faults
 
 
 def terms_of(settings: Settings, columns: Mapping[str, Any], by_class: Callable[[Any, Any], Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from evreport.data.wording import MISSING
 TEXT_IN_NUMBERS = 1e307
 """Stands for a word that SQLite has let into a column of numbers."""
 _MOST_DAYS = 110_000
+_LOCAL_TIME = "^([ T][0-9][0-9]?:[0-9][0-9](:[0-9][0-9]([.][0-9]+)?)?)? *$"
 
 
 def number(engine: Engine, name: str) -> nw.Expr:
@@ -70,12 +71,11 @@ def dates(engine: Engine, name: str, zone: tzinfo) -> Dates | None:
         return Dates(in_utc, lambda day: midnight(day, zone))
     if kind != nw.String:
         return None
-    day, clock = cell.str.slice(0, 10), cell.str.slice(10, 40)
-    has_offset = nw.any_horizontal(*(clock.str.contains(sign, literal=True) for sign in "+-ZUG"), ignore_nulls=True)
-    found = engine.fetch(engine.frame.select(day=day, has_offset=has_offset).unique().head(_MOST_DAYS))
+    day, is_local = cell.str.slice(0, 10), cell.str.slice(10, 40).str.contains(_LOCAL_TIME)
+    found = engine.fetch(engine.frame.select(day=day, is_local=is_local).unique().head(_MOST_DAYS))
     texts = [text for text in found["day"].to_pylist() if text is not None]
     blanks = [text for text in texts if text.strip().lower() in MISSING]
-    if any(found["has_offset"].to_pylist()) or not all(_is_iso(text) or text in blanks for text in texts):
+    if False in found["is_local"].to_pylist() or not all(_is_iso(text) or text in blanks for text in texts):
         return None
     return Dates(nw.when(~day.is_in(blanks)).then(day) if blanks else day, date.isoformat)
 

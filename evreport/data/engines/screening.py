@@ -1,7 +1,7 @@
 """An engine's first query: how many rows there are of each kind, which gives the account and finds bad values."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 import narwhals as nw
@@ -11,14 +11,13 @@ from evreport.data.arrow import from_numpy, to_coded, to_numpy
 from evreport.data.checking import exclusions
 from evreport.data.checking.categories import MOST_GROUPS, too_many_values
 from evreport.data.checking.dates import DateColumn, day_of, time_zone
-from evreport.data.checking.rules import number_rules
+from evreport.data.checking.rules import number_rules, row_faults
 from evreport.data.coded import Coded
 from evreport.data.engines.engine import Engine
 from evreport.data.engines.expressions import TEXT_IN_NUMBERS, Dates, category, number
 from evreport.data.evidence import OUTSIDE_PERIOD
 from evreport.data.labels import Labels
 from evreport.data.wording import quoted
-from evreport.errors import InputError
 from evreport.settings import Settings
 
 
@@ -35,7 +34,11 @@ class Screening:
 def screen_rows(engine: Engine, settings: Settings, dates: Dates | None) -> Screening:
     data, truth = settings.data, settings.data.truth or ""
     rules = list(number_rules(settings, engine.types))
-    faults = _faults(engine, settings, dates)
+
+    def is_missing(name: str) -> nw.Expr:
+        return (dates.moment if dates and name == data.date else number(engine, name)).is_null()
+
+    faults = row_faults(settings, engine.types, is_missing, lambda day: dates and dates.before(day))
     reasons = {f"fault{position}": reason for position, reason in enumerate(faults)}
     measured = {f"number{position}": number(engine, rule.column) for position, rule in enumerate(rules)}
     measured |= {"moment": dates.moment} if dates else {}
@@ -51,9 +54,8 @@ def screen_rows(engine: Engine, settings: Settings, dates: Dates | None) -> Scre
     in_period = ~hits.get(OUTSIDE_PERIOD, np.zeros(len(sizes), bool))
     for position, rule in enumerate(rules):
         ends = np.concatenate([to_numpy(found[f"{end}_number{position}"])[in_period] for end in ("min", "max")])
-        if len(wrong := ends[(ends < rule.low) | (ends > rule.high)]):
-            value = "text" if wrong[0] == TEXT_IN_NUMBERS else f"{wrong[0]:g}"
-            raise InputError(f"{engine.name}: {quoted(rule.column)} holds {value}, {rule.otherwise}")
+        if len(wrong := ends[rule.is_broken_by(ends)]):
+            raise rule.refusal(engine.name, "text" if wrong[0] == TEXT_IN_NUMBERS else f"{wrong[0]:g}")
 
     labels, row_counter, coded = (
         Labels(quoted(truth), data.positive, data.negative),
@@ -81,17 +83,3 @@ def screen_rows(engine: Engine, settings: Settings, dates: Dates | None) -> Scre
         days = [day_of(numbers.min()), day_of(numbers.max())]
     rows = engine.frame.filter(has_label(kept), *(~fault for fault in faults.values()))
     return Screening(row_counter, labels, days, rows.with_columns(positive=has_label(kept & classes.positive)))
-
-
-def _faults(engine: Engine, settings: Settings, dates: Dates | None) -> dict[str, nw.Expr]:
-    data, faults = settings.data, {}
-    if dates:
-        faults[exclusions.MISSING_DATE] = dates.moment.is_null()
-        limits = [dates.before(data.since)] if data.since else []
-        limits += [~dates.before(min(data.until, date(9000, 1, 1)) + timedelta(days=1))] if data.until else []
-        if limits:
-            faults[OUTSIDE_PERIOD] = nw.any_horizontal(*limits, ignore_nulls=True)
-    for rule in number_rules(settings, engine.types):
-        missing = number(engine, rule.column).is_null()
-        faults[rule.if_missing] = faults[rule.if_missing] | missing if rule.if_missing in faults else missing
-    return faults

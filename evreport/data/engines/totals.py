@@ -1,4 +1,4 @@
-"""Tallies and pairings from an engine's GROUP BY. The same expressions run on every engine."""
+"""Tallies and other sums from an engine's GROUP BY. The same expressions run on every engine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evreport.data.accumulator import Accumulator
 from evreport.data.arrow import to_numpy
 from evreport.data.checking.categories import MOST_GROUPS, CategoryColumn, too_many_values
 from evreport.data.checking.dates import time_zone
@@ -26,12 +27,11 @@ from evreport.data.summary import cuts_of, summarise
 from evreport.data.tallying import WHOLE, Tallies, count_among, members
 from evreport.errors import OutsideError
 from evreport.metrics.bins import bin_width
-from evreport.metrics.pairing import Pairing, overlap_sums, pair_with_champion
 from evreport.metrics.tally import Flags, Tally
 from evreport.settings import Settings
 
 
-def engine_evidence(engine: Engine, settings: Settings) -> Evidence | None:
+def engine_evidence(engine: Engine, settings: Settings, accumulators: Sequence[Accumulator]) -> Evidence | None:
     """None where the engine cannot do the work, as when it holds numbers as text."""
     data = settings.data
     kinds = [engine.types[rule.column] for rule in number_rules(settings, engine.types)]
@@ -43,7 +43,7 @@ def engine_evidence(engine: Engine, settings: Settings) -> Evidence | None:
     if data.date and not dates:
         return None
     screening = screen_rows(engine, settings, dates)
-    totals = _Totals(engine, settings, screening)
+    totals = EngineRows(engine, settings, screening)
     tallies = {WHOLE: totals.tallies(None, [""])}
     for name in (name for name in data.by if name in engine.types):
         tallies["segment", name] = totals.segments(name)
@@ -52,14 +52,16 @@ def engine_evidence(engine: Engine, settings: Settings) -> Evidence | None:
         position = dates.position_among([period.start for period in periods]) if len(periods) > 1 else None
         tallies["period", data.date or ""] = totals.tallies(position, [period.label for period in periods])
     origins = (Origin(engine.name, None),)
-    evidence = summarise(
-        settings, origins, screening.row_counter, screening.labels, totals.models, tallies, screening.days
-    )
-    return replace(evidence, pairings=tuple(totals.pairing(model, evidence) for model in range(1, len(totals.models))))
+    counter, labels = screening.row_counter, screening.labels
+    evidence = summarise(settings, origins, counter, labels, totals.models, tallies, screening.days)
+    for accumulator in accumulators:
+        accumulator.evidence = evidence
+        accumulator.aggregate(totals)
+    return evidence
 
 
 @dataclass(frozen=True)
-class _Sums:
+class Sums:
     """One entry for each group of rows."""
 
     columns: dict[str, pa.Array]
@@ -68,14 +70,16 @@ class _Sums:
     terms: dict[str, NDArray[Any]]
 
 
-class _Totals:
+class EngineRows:
+    """The rows that are evaluated, still in their engine. `scores` holds an expression for each model."""
+
     def __init__(self, engine: Engine, settings: Settings, screening: Screening) -> None:
         self._engine, self._data, self._screening, self._cuts = engine, settings.data, screening, cuts_of(settings)
         self.models = [name for name in self._data.score if name in engine.types]
         numbers = {
             rule.column: engine.column(rule.column).cast(nw.Float64) for rule in number_rules(settings, engine.types)
         }
-        self._scores = [numbers[name] * -1 if self._data.lower_is_positive else numbers[name] for name in self.models]
+        self.scores = [numbers[name] * -1 if self._data.lower_is_positive else numbers[name] for name in self.models]
         self._dtypes = [np.float32 if engine.types[name] == nw.Float32 else np.float64 for name in self.models]
         # A bare constant would be a decimal in SQL; added to this, it is a double.
         zero = numbers[self.models[0]] * 0
@@ -83,7 +87,7 @@ class _Totals:
             settings, numbers, lambda one, other: nw.when(nw.col("positive")).then(zero + one).otherwise(zero + other)
         )
 
-    def _sums(self, keys: dict[str, nw.Expr], score: nw.Expr | None = None) -> _Sums:
+    def sums(self, keys: dict[str, nw.Expr], score: nw.Expr | None = None) -> Sums:
         """With `score`, also each group's lowest and highest."""
         ranged = {} if score is None else {"score": score}
         ranges = {"low": nw.col("score").min(), "high": nw.col("score").max()} if ranged else {}
@@ -94,31 +98,31 @@ class _Totals:
         if rows.sum() != self._screening.row_counter.evaluated:
             raise OutsideError(f"{self._engine.name} changed while it was being read. Try again, or review a snapshot.")
         terms = {"weight": rows} | {name: to_numpy(found[f"sum_{name}"]) for name in self._terms}
-        return _Sums(found, rows, to_numpy(found["positive"]).astype(bool), terms)
+        return Sums(found, rows, to_numpy(found["positive"]).astype(bool), terms)
 
     def _distinct(self, keys: dict[str, nw.Expr]) -> int:
         return self._engine.size(self._screening.rows.select(**keys).unique())
 
-    def _fits(self, keys: dict[str, nw.Expr]) -> bool:
+    def fits(self, keys: dict[str, nw.Expr]) -> bool:
         budget = self._data.exact_scores
         return self._screening.row_counter.evaluated <= budget or self._distinct(keys) <= budget
 
-    def _as_tallied(self, model: int, scores: pa.Array) -> NDArray[Any]:
+    def as_tallied(self, model: int, scores: pa.Array) -> NDArray[Any]:
         values = to_numpy(scores).astype(self._dtypes[model])
         return from_percent(values) if self._data.percent else values
 
-    def _is_flagged(self, model: int) -> nw.Expr:
+    def is_flagged(self, model: int) -> nw.Expr:
         threshold = Decimal(repr(self._cuts.threshold)).scaleb(2 if self._data.percent else 0)
-        return self._scores[model] >= float(self._dtypes[model](float(threshold)))
+        return self.scores[model] >= float(self._dtypes[model](float(threshold)))
 
     def _cells(self, model: int, step: float) -> dict[str, nw.Expr]:
-        score, top, width = self._scores[model], 100 if self._data.percent else 1, bin_width(self._cuts.resolution)
+        score, top, width = self.scores[model], 100 if self._data.percent else 1, bin_width(self._cuts.resolution)
         nearest = (score.clip(0.0, float(top)) * float(1 / (width * top)) + 0.5).floor().cast(nw.Float64)
         edge = nearest * (width.numerator * top) / width.denominator
         if self._dtypes[model] is np.float32:
             edge = edge.cast(nw.Float32).cast(nw.Float64)
         cells = cell_keys(score * (1 / top), step, nw.Expr.log, nw.Expr.abs, nw.Expr.floor)
-        return {f"cell{at}": key for at, key in enumerate([*cells, nearest, score > edge, self._is_flagged(model)])}
+        return {f"cell{at}": key for at, key in enumerate([*cells, nearest, score > edge, self.is_flagged(model)])}
 
     def segments(self, name: str) -> list[Tallies]:
         segment = expressions.category(self._engine, name)
@@ -135,19 +139,19 @@ class _Totals:
 
     def _tallies(self, model: int, split: dict[str, nw.Expr], names: Sequence[str] | None) -> Tallies:
         step = None
-        if self._fits(exact := split | {"low": self._scores[model]}):
-            sums = self._sums(exact)
+        if self.fits(exact := split | {"low": self.scores[model]}):
+            sums = self.sums(exact)
         else:
             step = fitting_step(lambda step: self._distinct(split | self._cells(model, step)), self._data.exact_scores)
-            sums = self._sums(split | self._cells(model, step), self._scores[model])
+            sums = self.sums(split | self._cells(model, step), self.scores[model])
         if names is None:
             column = CategoryColumn("segment")
             column.add(sums.columns["part"])
             groups = column.take()
         else:
             groups = Coded(to_numpy(sums.columns["part"]) if split else np.zeros(len(sums.rows), np.uint8), names)
-        lows = self._as_tallied(model, sums.columns["low"])
-        highs = lows if step is None else self._as_tallied(model, sums.columns["high"])
+        lows = self.as_tallied(model, sums.columns["low"])
+        highs = lows if step is None else self.as_tallied(model, sums.columns["high"])
 
         def tally(among: Any) -> Tally:
             counted = replace(count_among(among, lows, sums.is_positive, sums.terms), rows=int(sums.rows[among].sum()))
@@ -157,15 +161,3 @@ class _Totals:
             )
 
         return {value: tally(among) for value, among in members(groups)}
-
-    def pairing(self, model: int, evidence: Evidence) -> Pairing:
-        """By both scores while their pairs fit the budget; else by who flags a row, which leaves out DeLong's test."""
-        both = {"champion": 0, "challenger": model}
-        if self._fits(keys := {key: self._scores[each] for key, each in both.items()}):
-            sums = self._sums(keys)
-            scores = [self._as_tallied(each, sums.columns[key]) for key, each in both.items()]
-            tallies = [evidence.tallies[0], evidence.tallies[model]]
-            return pair_with_champion(scores, sums.is_positive, sums.terms, tallies, [self._cuts.threshold] * 2)[0]
-        sums = self._sums({key: self._is_flagged(each) for key, each in both.items()})
-        champion, challenger = (to_numpy(sums.columns[key]).astype(bool) for key in both)
-        return Pairing(overlap_sums(champion, challenger, sums.is_positive, sums.terms), np.full(2, np.nan))

@@ -1,0 +1,25 @@
+"""Each analysis owns its result, its checks and the blocks that show it. This list alone names them."""
+
+from evreport.analyses.base import Analysis
+from evreport.analyses.bins import Bins
+from evreport.analyses.calibration import Calibration
+from evreport.analyses.comparison import ModelComparison
+from evreport.analyses.data_quality import DataQuality
+from evreport.analyses.decision import Decisions
+from evreport.analyses.parity import Parity
+from evreport.analyses.ranking import Ranking
+from evreport.analyses.segments import Segments
+from evreport.analyses.stability import Stability
+
+ANALYSES: list[type[Analysis]] = [
+    DataQuality,
+    Decisions,
+    Ranking,
+    Calibration,
+    ModelComparison,
+    Segments,
+    Stability,
+    Bins,
+    Parity,
+]
+"""In the order of their sections."""

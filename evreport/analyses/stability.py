@@ -1,0 +1,95 @@
+"""The trend, and whether the scores are spread as they were in the reference."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evreport.analyses.base import Analysis
+from evreport.analyses.by_part import MOST_CHARTED_PERIODS, measures, of_metric, part_table
+from evreport.analyses.checks import Cause, Check, CheckResult
+from evreport.analyses.ranking import why_no_reference
+from evreport.document import format as fmt
+from evreport.document.blocks import Block, Columns, Group, Heading, Table, Text
+from evreport.document.chart import Axis, Chart, Series, axis, steps
+from evreport.evaluation.drift import Drift, shows_spread
+from evreport.evaluation.parts import Part
+from evreport.evaluation.whole import Evaluation
+
+MOST_LISTED = 24
+
+SHIFT = Check(
+    "shift",
+    Cause.MODEL,
+    topic="change over time",
+    title="shift in the scores",
+    rule="Amber from PSI {amber:g}, red from {red:g}",
+    says="the scores have shifted from those of the {reference}: PSI {size:.2f}",
+    remedy="Check whether the population or the model’s inputs have changed{where}.",
+    limits=("psi_amber", "psi_red"),
+    is_drift=True,
+)
+
+
+class Stability(Analysis):
+    name = "trend"
+    checks = (SHIFT,)
+
+    def judge_part(self, review: Evaluation, part: Part) -> Iterator[CheckResult]:
+        drift, limits = part.drift, review.settings.limits
+        if drift is None or drift.against == "other segments":
+            yield SHIFT.not_run(why_no_reference(review))
+        elif not shows_spread(part.champion.profile, limits.least_cases):
+            yield SHIFT.not_run("there are too few rows")
+        else:
+            yield SHIFT.judge(part, drift.psi, limits, reference=drift.against).tested(drift.psi_p_value)
+
+    def section(self, review: Evaluation) -> Iterator[Block]:
+        if len(review.periods) > 1 or review.overall.drift:
+            yield Heading("Trend and stability")
+        if len(review.periods) > 1:
+            yield from _trend(review)
+        if drift := review.overall.drift:
+            yield Columns([_shift_chart(drift), _drift_table(review, drift)])
+
+
+def _trend(review: Evaluation) -> Iterator[Block]:
+    parts = review.periods[-MOST_CHARTED_PERIODS:]
+    intro = "Period by period, with 95% intervals; a triangle marks a finding on that figure."
+    if len(review.periods) > MOST_LISTED:
+        intro += (
+            f" Of {fmt.count(len(review.periods))} periods, the charts show the last {len(parts)} and the table the "
+            f"last {MOST_LISTED}. The JSON and the workbook hold them all."
+        )
+    prevalence = of_metric(review, parts, "prevalence", "The share of cases that were positive.")
+    labels, judged = [part.value for part in parts], [part.verdict != "grey" for part in parts]
+    yield Text(intro, "intro")
+    yield Group([Columns([each.over_time(labels, judged) for each in (*measures(review, parts), prevalence)])], "keep")
+    yield part_table(review, "Period", parts[-MOST_LISTED:])
+
+
+def _shift_chart(drift: Drift) -> Chart:
+    before, now = drift.shares
+    edges, bins = np.arange(len(now) + 1) + 0.5, range(1, len(now) + 1)
+    x = Axis("The reference’s deciles, least likely first", edges[0], edges[-1], [(n, str(n)) for n in bins], False)
+    series = [Series("Now", *steps(edges, now)), Series(drift.against.capitalize(), *steps(edges, before), style=1)]
+    reading = "Where the lines part, the population has changed."
+    return Chart("Spread of scores", reading, x, axis("Share of cases", [0, now, before], "%"), series)
+
+
+def _drift_table(review: Evaluation, drift: Drift) -> Table:
+    auc, prevalence = (review.champion.metrics[key].value for key in ("auc", "prevalence"))
+    assert drift.prevalence_change
+    points = drift.prevalence_change.scaled(100)
+    rows = [
+        ("AUC", fmt.number(drift.reference_auc), fmt.number(auc), fmt.p_value(drift.fall_p_value)),
+        ("Gini, of reference", "", fmt.percent(drift.gini_ratio), ""),
+        ("PSI of the scores", "", fmt.fixed(drift.psi, 3), fmt.p_value(drift.psi_p_value)),
+        ("Prevalence", fmt.percent(prevalence - drift.prevalence_change.value), fmt.percent(prevalence), ""),
+    ]
+    return Table(
+        [dict(zip(("Measure", "Reference", "Now", "p"), row, strict=True)) for row in rows],
+        f"All rows against the {drift.against}",
+        f"The test of AUC is one-sided, for a fall. Prevalence has moved by {fmt.signed(fmt.number(points.value, 1))} "
+        f"points (95% interval {fmt.interval(points, lambda end: fmt.number(end, 1))}). A dash means too few cases or "
+        "scores to compare.",
+    )

@@ -1,0 +1,50 @@
+"""Whether a period needs a revision. That depends on its rows and the user's settings, never on our own output."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from evreport.data.evidence import OUTSIDE_PERIOD
+from evreport.reviews.stored import StoredReview
+from evreport.settings.report import Limits
+
+
+def repeats(new: StoredReview, old: StoredReview) -> bool:
+    return _asked_for(new) == _asked_for(old) and _has_same_rows(new, old)
+
+
+def _asked_for(review: StoredReview) -> list[Any]:
+    given, baseline, parity = review.provenance.settings, review.provenance.baseline, vars(review)["parity"]
+    labels = {key: str(label) for key, label in given["data"].items() if key in ("positive", "negative")}
+    limits = {key: limit for key, limit in given["limits"].items() if limit != Limits.model_fields[key].default}
+    # Whether R could be run is a matter of the machine, and mending that deserves a revision too.
+    script = parity and (parity["script"]["sha256"], parity["failure"] is None)
+    reference = baseline and (baseline.sha256 or baseline.name)
+    return [review.title, given["data"] | labels, given["decision"], limits, reference, script]
+
+
+def _has_same_rows(new: StoredReview, old: StoredReview) -> bool:
+    digests = [[origin.sha256 for origin in each.provenance.sources] for each in (new, old)]
+    if digests[0] == digests[1] and all(digests[0]):
+        return True
+    totals = [each.provenance.control_totals or [] for each in (new, old)]
+    now, before = totals if all(totals) else (list(_sums(new)), list(_sums(old)))
+    # Sums differ in their last digits with the order of the rows.
+    return _counts(new) == _counts(old) and all(
+        math.isclose(one, other, rel_tol=1e-11, abs_tol=1e-11) for one, other in zip(now, before, strict=True)
+    )
+
+
+def _counts(review: StoredReview) -> list[Any]:
+    left_out = {reason: rows for reason, rows in review.excluded.items() if reason != OUTSIDE_PERIOD}
+    segments = {(part.column, part.value): part.rows for part in review.segments}
+    return [review.rows, left_out, segments, review.first_day, review.last_day]
+
+
+def _sums(review: StoredReview) -> Iterator[float]:
+    """For a review that was stored without control totals: figures that have only one right value."""
+    segments = sorted(review.segments, key=lambda part: (part.column, part.value))
+    for model in (*review.models, *(model for part in segments for model in part.models)):
+        figures = model.performance().metrics
+        yield from vars(model.confusion).values()
+        yield from (0 if math.isnan(x := figures[key].value) else x for key in ("auc", "brier", "expected_value"))

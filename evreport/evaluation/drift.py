@@ -1,0 +1,106 @@
+"""How the champion on some rows differs from a reference."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from evreport.evaluation.performance import Performance
+from evreport.metrics.confusion import recall, specificity
+from evreport.metrics.estimate import Estimate, ratio
+from evreport.metrics.stability import (
+    Profile,
+    fall_p_value,
+    gini_ratio,
+    medians_of_others,
+    population_shift,
+    prevalence_change,
+)
+from evreport.metrics.tally import Tally
+from evreport.metrics.value import CostBenefit, gains
+from evreport.storable import Figure, Figures
+
+Against = Literal["baseline", "earlier periods", "other segments"]
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    against: Against
+    reference_auc: Figure
+    gini_ratio: Figure
+    fall_p_value: Figure
+    at_stake: Figure
+    """What these rows would have been worth with the reference's recall and specificity, less what they were."""
+    prevalence_change: Estimate | None = None
+    psi: Figure = math.nan
+    """NaN against other segments, whose scores may rightly differ."""
+    psi_p_value: Figure = math.nan
+    shares: Annotated[tuple[Figures, ...], Field(exclude=True)] = ()
+    """The reference's and these rows', in each bin of the PSI. They are not stored."""
+
+
+def has_enough(profile: Profile | None, least_cases: int) -> bool:
+    return profile is not None and min(profile.effective) >= least_cases - 1e-9
+
+
+def shows_spread(profile: Profile | None, least_cases: int) -> bool:
+    """Whether there are enough rows for PSI, which needs no outcomes: `least_cases` in each decile will do too."""
+    return has_enough(profile, least_cases) or (profile is not None and profile.effective_total >= 10 * least_cases)
+
+
+def drift_from(
+    reference: Profile, against: Against, now: Performance, tally: Tally, values: CostBenefit | None, sign: int
+) -> Drift:
+    assert now.profile
+    caught, false_alarms = reference.reaching(tally.rounded(sign * now.threshold))
+    rates = ratio(float(caught), float(reference.tp[0])), 1 - ratio(float(false_alarms), float(reference.fp[0]))
+    shift = population_shift(tally, now.profile, reference)
+    return Drift(
+        against=against,
+        reference_auc=reference.auc,
+        gini_ratio=gini_ratio(now.profile.auc, reference.auc),
+        fall_p_value=fall_p_value(now.profile, reference.auc, reference.auc_variance),
+        at_stake=_at_stake(now, tally, values, *rates),
+        prevalence_change=prevalence_change(now.profile, reference),
+        psi=shift.psi,
+        psi_p_value=shift.p_value,
+        shares=(shift.before, shift.now),
+    )
+
+
+def drift_from_peers(
+    segments: Sequence[Performance], tallies: Sequence[Tally], values: CostBenefit | None
+) -> list[Drift]:
+    """Each of two or more segments against the median of the others. The pooled AUC would be too high a bar."""
+    profiles = [each.profile for each in segments if each.profile]
+    rates = ([rate(each.confusion) for each in segments] for rate in (recall, specificity))
+    aucs, recalls, specificities = (medians_of_others(np.array(v)) for v in ([p.auc for p in profiles], *rates))
+    others, summed = len(profiles) - 1, sum(each.auc_variance for each in profiles)
+    # A median of three or more varies up to π/2 times as much as their mean.
+    inflation = math.pi / 2 if others > 2 else 1
+    return [
+        Drift(
+            against="other segments",
+            reference_auc=float(auc),
+            gini_ratio=gini_ratio(own.auc, float(auc)),
+            fall_p_value=fall_p_value(own, float(auc), inflation * max(summed - own.auc_variance, 0) / others**2),
+            at_stake=_at_stake(now, tally, values, float(usual_recall), float(usual_specificity)),
+        )
+        for now, own, tally, auc, usual_recall, usual_specificity in zip(
+            segments, profiles, tallies, aucs, recalls, specificities, strict=True
+        )
+    ]
+
+
+def _at_stake(
+    now: Performance, tally: Tally, values: CostBenefit | None, usual_recall: float, usual_specificity: float
+) -> float:
+    """Cases caught or spared are valued at the mean of their class on these rows."""
+    if values is None:
+        return math.nan
+    all_caught, all_false_alarms = (float(total[0]) for total in gains(tally.take([-1]), values))
+    missed = (usual_recall - recall(now.confusion)) * all_caught
+    return missed + (specificity(now.confusion) - usual_specificity) * all_false_alarms

@@ -1,0 +1,72 @@
+"""The last section: how the review was made, and how each check ended."""
+
+import platform
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from evreport.analyses.checks import CheckResult
+from evreport.document import format as fmt
+from evreport.document.blocks import Badge, Block, Cell, Fact, Facts, Group, Heading, Table
+from evreport.document.provenance import made
+from evreport.reviews.result import ReviewResult
+from evreport.settings import Settings
+from evreport.version import VERSION
+
+_SOURCES = {"source", "baseline", "outcomes", "query"}
+_INTERVALS = (
+    "95%, treating rows as independent: DeLong for AUC and Gini, Wilson for rates, normal for means, and a seeded "
+    "bootstrap for average precision and for the gain from a new threshold, which is corrected for having been chosen "
+    "on the same rows."
+)
+
+
+def versions() -> dict[str, str]:
+    import scipy
+
+    return {
+        "evreport": VERSION,
+        "Python": platform.python_version(),
+        "NumPy": np.__version__,
+        "SciPy": scipy.__version__,
+    }
+
+
+def given_settings(settings: Settings) -> dict[str, dict[str, Any]]:
+    """Those that bear on the figures and are not the defaults. Paths and queries are left out."""
+    labels = {key: str(label) for key in ("positive", "negative") if (label := getattr(settings.data, key)) is not None}
+    data = settings.data.model_dump(mode="json", exclude={*_SOURCES, *labels}, exclude_defaults=True)
+    return {"data": data | labels, "decision": settings.decision.model_dump(mode="json", exclude_defaults=True)}
+
+
+def method(review: ReviewResult) -> Iterator[Block]:
+    limits, given = review.settings.limits, given_settings(review.settings)
+    origins = [*zip(("Source", "Outcomes"), review.origins, strict=False), ("Baseline", review.baseline)]
+    facts = [
+        Fact("Intervals", _INTERVALS),
+        Fact(
+            "Findings",
+            "A statistical finding needs both size and significance. All the tests of this review share a "
+            f"{100 * limits.significance:g}% chance of a false alarm (Bonferroni). Improvement is never a finding.",
+        ),
+        *(Fact(role, fmt.name(origin.name, 120), origin.sha256) for role, origin in origins if origin),
+        Fact("Settings", _written(given["data"] | given["decision"], "; ")),
+        made(review.created, versions()),
+    ]
+
+    def row(result: CheckResult) -> dict[str, Cell]:
+        title, ending = result.check.title, f"Not run: {result.reason}" if result.reason else Badge(result.level)
+        return {"Check": title[0].upper() + title[1:], "Rule": result.check.described(limits), "Result": ending}
+
+    yield Group([Heading("Method and provenance"), Facts(facts)], "keep")
+    yield Group([Table(list(map(row, review.checks)), "The checks", words=["Rule", "Result"])], "checks")
+
+
+def _written(settings: Mapping[str, Any], between: str) -> str:
+    def text(value: Any) -> str:
+        if isinstance(value, Mapping):
+            return f"{{{_written(value, ', ')}}}"
+        return ", ".join(map(text, value)) if isinstance(value, list) else fmt.name(str(value), 80)
+
+    return between.join(f"{key} = {text(value)}" for key, value in settings.items())

@@ -1,0 +1,162 @@
+"""The review's JSON, written and read by one typed model. Within a format, a key keeps its name and its meaning."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from datetime import date
+from functools import cache
+from typing import Annotated, Any, Generic, TypeVar, cast, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapSerializer, create_model
+
+from evreport.analyses import ANALYSES
+from evreport.analyses.checks import Status
+from evreport.data.evidence import Origin
+from evreport.document.blocks import Verdict
+from evreport.errors import InputError
+from evreport.evaluation.drift import Drift
+from evreport.evaluation.parts import Part, Scope
+from evreport.evaluation.performance import Performance
+from evreport.metrics import catalog
+from evreport.metrics.confusion import Confusion
+from evreport.metrics.estimate import Estimate, undefined
+from evreport.metrics.stability import Profile
+from evreport.storable import Figure
+
+FORMAT = 1
+
+_Metric = Annotated[
+    Estimate, WrapSerializer(lambda figure, write: {k: v for k, v in write(figure).items() if k != "reason" or v})
+]
+
+
+class Stored(BaseModel):
+    """A key that an earlier release did not write has a default."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class StoredModel(Stored):
+    """It also has a key for each metric of the catalog and, on all the rows, those that the analyses add."""
+
+    name: str
+    threshold: Figure
+    optimal_threshold: Figure
+    confusion: Confusion
+    profile: Profile | None = None
+    is_probability: bool | None = None
+    lower_is_positive: bool | None = None
+
+    def performance(self) -> Performance:
+        absent = undefined("this review did not compute it")
+        metrics = {metric.key: getattr(self, metric.key) or absent for metric in catalog.METRICS}
+        return Performance(self.name, self.threshold, self.optimal_threshold, self.confusion, metrics)
+
+
+Model = TypeVar("Model", bound=StoredModel)
+
+
+class StoredPart(Stored, Generic[Model]):
+    """A segment has a column and a value, and a period its name."""
+
+    column: str = ""
+    value: str = ""
+    period: str = ""
+    rows: int
+    verdict: Verdict
+    drift: Drift | None
+    models: list[Model] = Field(min_length=1)
+
+
+class StoredFinding(Stored):
+    kind: str
+    level: Verdict
+    message: str
+    scope: Scope
+    column: str | None
+    values: list[str]
+
+
+class StoredCheck(Stored):
+    kind: str
+    status: Status
+    reason: str | None
+
+
+class Provenance(Stored):
+    """All that may differ between two reviews of the same rows. Paths, addresses and queries are left out."""
+
+    created: str
+    sources: list[Origin]
+    baseline: Origin | None
+    excluded_at: dict[str, list[str]]
+    notes: list[str]
+    settings: dict[str, dict[str, Any]]
+    versions: dict[str, str]
+    control_totals: list[float] | None = None
+
+
+class GenericReview(Stored, Generic[Model]):
+    """It also has the keys that the analyses add."""
+
+    format: int
+    title: str
+    period: str | None
+    verdict: Verdict
+    headline: str
+    findings: list[StoredFinding]
+    checks: list[StoredCheck] = []
+    advice: list[str]
+    rows_read: int
+    rows: int
+    excluded: dict[str, int]
+    positive: str
+    negative: str
+    weights: str | None
+    first_day: date | None
+    last_day: date | None
+    approximate_intervals: bool
+    models: list[Model] = Field(min_length=1)
+    drift: Drift | None
+    segments: list[StoredPart[Model]]
+    periods: list[StoredPart[Model]]
+    provenance: Provenance
+
+    def as_period(self) -> Part:
+        """For the trend of a later review."""
+        raised = frozenset(finding.kind for finding in self.findings if finding.scope == "overall")
+        models = tuple(model.performance() for model in self.models)
+        return Part("period", "", self.period or "", self.rows, models, self.drift, self.verdict, raised)
+
+
+StoredReview = GenericReview[StoredModel]
+
+
+@cache
+def _composed(analyses: tuple[Any, ...], metrics: tuple[str, ...]) -> type[StoredReview]:
+    of_model: dict[str, Any] = dict.fromkeys(metrics, (_Metric, None))
+    of_review: dict[str, Any] = {}
+    for key, kind in (pair for analysis in analyses for pair in analysis.stored_types().items()):
+        if key == "models":
+            of_model |= {field.name: (field.type, None) for field in fields(get_args(kind)[0])}
+        else:
+            of_review[key] = (kind, None)
+    model = create_model("Model", __base__=StoredModel, **of_model)
+    review: Any = GenericReview.__class_getitem__(model)
+    return cast(type[StoredReview], create_model("Review", __base__=review, **of_review))
+
+
+def review_type() -> type[StoredReview]:
+    """The model with every key that the catalog and the analyses add."""
+    return _composed(tuple(ANALYSES), tuple(metric.key for metric in catalog.METRICS))
+
+
+def read_review(document: Any, called: str) -> StoredReview:
+    """From parsed JSON. `called` starts any message."""
+    if isinstance(document, Mapping) and isinstance(version := document.get("format"), int) and version > FORMAT:
+        raise InputError(f"{called} has format {version}, from a newer evreport. Upgrade evreport.")
+    try:
+        return review_type().model_validate(document)
+    except (ValidationError, TypeError):
+        raise InputError(
+            f"{called} is not the JSON of an evreport review. Save a review as .json to get one."
+        ) from None

@@ -1,0 +1,30 @@
+"""R's table.at.threshold for each model of a source."""
+
+from evreport.data.evidence import RowCounts
+from evreport.data.load import load_evidence, load_rows
+from evreport.evaluation.whole import matrix_of
+from evreport.metrics.threshold_table import ThresholdTable, threshold_table
+from evreport.settings import Settings
+
+
+def threshold_tables(settings: Settings, legacy: bool) -> tuple[list[ThresholdTable], RowCounts]:
+    if legacy:
+        from evreport.parity.legacy import legacy_table_for
+
+        rows, evidence = load_rows(settings)
+        return [legacy_table_for(settings, rows, evidence)], evidence.row_counts
+    evidence, label = load_evidence(settings), settings.title or "Confusion Matrix"
+    tables = [
+        threshold_table(
+            tally,
+            column.scale,
+            threshold=column.threshold,
+            matrix=matrix_of(settings.decision, tally),
+            resolution=settings.decision.resolution,
+            label=f"{label}: {column.name}" if len(evidence.models) > 1 else label,
+            positive=evidence.positive,
+            negative=evidence.negative,
+        )
+        for column, tally in zip(evidence.models, evidence.tallies, strict=True)
+    ]
+    return tables, evidence.row_counts
