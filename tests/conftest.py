@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -51,3 +52,44 @@ def sound():
         return pd.DataFrame({"p": expit(logit), "y": y, "region": random.choice(list("ABCDE"), rows), "day": days})
 
     return make
+
+
+SAMPLES = {
+    # The seed, the rows, the share of positives, and the decimal places of the scores.
+    "untied": (1, 1500, 0.3, 12),
+    "tied": (2, 600, 0.45, 1),
+    "rare": (3, 2500, 0.008, 2),
+    "small": (4, 14, 0.4, 2),
+}
+
+
+def _sample(name):
+    """Python keeps this stream the same in every version, and plain arithmetic gives the same digits everywhere."""
+    seed, rows, share, places = SAMPLES[name]
+    draw = Random(seed).random
+    records = []
+    for _ in range(rows):
+        y = int(draw() < share)
+        signal = draw()
+        # The higher of two draws for a positive, and the lower for a negative, makes the classes overlap.
+        signal = max(signal, draw()) if y else min(signal, draw())
+        odds = share * signal / ((1 - share) * (1 - signal))
+        p = odds / (1 + odds)
+        q = p * (0.4 + 0.6 * draw()) + 0.3 * share * draw()
+        records.append((round(p, places), round(min(q, 1), places), y, 0.2 + 4 * draw(), 1 + int(4 * draw())))
+    return pd.DataFrame(records, columns=["p", "q", "y", "weight", "count"])
+
+
+@pytest.fixture(scope="session")
+def sample_named():
+    """Make one of SAMPLES: scores `p`, a noisier rival `q`, outcomes `y`, a sampling `weight` and a `count`.
+
+    Figures of other tools are recorded for these rows, so a change here means running those tools again.
+    """
+    return _sample
+
+
+@pytest.fixture(params=SAMPLES)
+def sample(request):
+    """Each of SAMPLES in turn."""
+    return _sample(request.param)

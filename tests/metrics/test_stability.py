@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from evreport.metrics.counting import count
 from evreport.metrics.ranking import auc_estimate
-from evreport.metrics.stability import medians_of_others, pooled, population_shift, profile
+from evreport.metrics.stability import fall_p_value, medians_of_others, pooled, population_shift, profile
 
 
 def profiled(scores):
@@ -52,3 +52,18 @@ def test_pooled_periods_stand_in_for_their_rows(periods):
 def test_medians_of_others(values):
     expected = [median_low(np.delete(values, place)) for place in range(len(values))]
     assert medians_of_others(np.array(values, float)).tolist() == expected
+
+
+def test_an_unchanged_model_seems_to_fall_or_shift_one_time_in_twenty():
+    random, repeats = np.random.RandomState(0), 1000
+
+    def drawn(rows):
+        return profiled(random.random_sample(rows) + 0.3 * (np.arange(rows) % 3 == 0))
+
+    p_values = []
+    for _ in range(repeats):
+        (tally, now), (_, before) = drawn(600), drawn(900)
+        fall = fall_p_value(now, before.auc, before.auc_variance)
+        p_values.append((fall, population_shift(tally, now, before).p_value))
+    three_standard_errors = 3 * np.sqrt(0.05 * 0.95 / repeats)
+    assert np.mean(np.less(p_values, 0.05), axis=0) == pytest.approx([0.05, 0.05], abs=three_standard_errors)
