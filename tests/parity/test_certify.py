@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import evreport as ev
-from evreport.parity import certify
 from r_compat import REFERENCE
 
 FRAME = pd.DataFrame({"p": [0.95, 0.8, 0.7, 0.4, 0.3, 0], "y": ["bad", "bad", "good", "bad", "good", "good"]})
@@ -13,16 +12,12 @@ COLUMNS = {"score": "p", "truth": "y", "positive": "bad"}
 
 
 @pytest.fixture
-def check(r, monkeypatch, tmp_path):
-    """check_parity on the warm R, which spares each test the loading of caret."""
-    monkeypatch.setattr(certify, "Session", lambda *_: r)
-    monkeypatch.setattr(r, "close", lambda: None)
-
+def check(check_parity, tmp_path):
     def run(source=FRAME, text=None, **options):
         if text is not None:
             options["script"] = tmp_path / "old.R"
             options["script"].write_text(text)
-        return ev.check_parity(source, **({} if source is None else COLUMNS) | options)
+        return check_parity(source, **({} if source is None else COLUMNS) | options)
 
     return run
 
@@ -35,8 +30,8 @@ def test_the_reference_is_identical_on_the_battery(check):
     assert {"R", "ROCR", "caret", "rpy2", "evreport"} <= set(found["versions"])
 
 
-def test_the_battery_shows_the_defects_of_the_original(check, original):
-    result = check(None, script=original)
+def test_the_battery_shows_the_defects_of_a_script(check, defective):
+    result = check(None, script=defective)
     assert (result.verdict, len(result.defects)) == ("explained", 7)
 
 
@@ -51,12 +46,12 @@ def test_r_gets_the_float32_threshold_but_has_only_double_edges(check):
     assert result.certificate.parts["Contingency table"].unlike_default == 0
 
 
-def test_r_is_asked_which_label_sorts_last(check, original, r):
+def test_r_is_asked_which_label_sorts_last(check, defective, r):
     frame = FRAME.replace({"bad": "Yes", "good": "no"})
     collation = r.call("Sys.getlocale", "LC_COLLATE").value
     r.call("Sys.setlocale", "LC_COLLATE", "C")
     try:
-        result = check(frame, script=original, positive="Yes")
+        result = check(frame, script=defective, positive="Yes")
     finally:
         r.call("Sys.setlocale", "LC_COLLATE", collation)
     assert "positive-label-ignored" in result.defects
@@ -64,9 +59,9 @@ def test_r_is_asked_which_label_sorts_last(check, original, r):
 
 
 @pytest.mark.parametrize("kept", ["table.at.threshold", "performance.by.probability"])
-def test_a_script_with_one_routine_is_compared_on_that_one(check, original, kept):
+def test_a_script_with_one_routine_is_compared_on_that_one(check, defective, kept):
     (lost,) = {"table.at.threshold", "performance.by.probability"} - {kept}
-    result = check(text=f"{original.read_text()}\nrm({lost})")
+    result = check(text=f"{defective.read_text()}\nrm({lost})")
     compared = {name for name, part in result.certificate.parts.items() if part.compared}
     assert result.verdict == "explained"
     assert ("ROC curve" in compared) is (kept == "table.at.threshold")
@@ -75,8 +70,9 @@ def test_a_script_with_one_routine_is_compared_on_that_one(check, original, kept
     assert "more could not be compared" in result.certificate.summary
 
 
-def test_a_routine_that_fails_only_when_called_directly_is_not_compared(check, edited):
-    result = check(script=edited("sample.size <- ", "stopifnot(is.logical(truth)); sample.size <- "))
+def test_a_routine_that_fails_only_when_called_directly_is_not_compared(check, edited, defective):
+    opening = "truth, resolution = 0.1) {"
+    result = check(script=edited(defective, opening, f"{opening} stopifnot(is.logical(truth))"))
     assert result.verdict == "explained"
     assert "What R did not yield: Table by probability, called directly." in result.certificate.limits
 
@@ -99,10 +95,10 @@ def test_a_script_that_gives_nothing_is_not_run(check, tmp_path, text, message):
     assert str(tmp_path) not in result.to_html()
 
 
-def test_the_original_refuses_a_single_class(check, original):
-    result = check(FRAME.assign(y="bad"), script=original)
+def test_a_script_that_refuses_a_single_class_is_not_run(check, defective):
+    result = check(FRAME.assign(y="bad"), script=defective)
     assert result.verdict == "not run"
-    assert "Please specify the label values" in result.certificate.r_output
+    assert "label values" in result.certificate.r_output
 
 
 def test_what_r_never_saw_is_stated(check):
@@ -113,15 +109,15 @@ def test_what_r_never_saw_is_stated(check):
     assert all(words in limits for words in ("1 row left out", "other models ('q')", "weights in 'w'", "differ by row"))
 
 
-def test_the_page_shows_a_label_as_text(check, edited):
+def test_the_page_shows_a_label_as_text(check, edited, defective):
     frame = FRAME.replace("bad", "<b>bad")
-    page = check(frame, script=edited(">= threshold", "< threshold"), positive="<b>bad").to_html()
+    page = check(frame, script=edited(defective, ">= threshold", "< threshold"), positive="<b>bad").to_html()
     assert "predicted &lt;b&gt;bad" in page
     assert "<b>bad" not in page
 
 
-def test_a_review_has_the_certificate_as_a_section(check, original):
-    review = ev.review(FRAME, script=original, **COLUMNS)
+def test_a_review_has_the_certificate_as_a_section(check, defective):
+    review = ev.review(FRAME, script=defective, **COLUMNS)
     assert review.to_dict()["parity"]["defects"] == ["positive-label-ignored", "zero-scores-dropped"]
     assert "leaves out 1 row that scores exactly 0" in review.to_html()
 

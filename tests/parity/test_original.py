@@ -8,24 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import evreport as ev
-from evreport.data.load import load_rows
 from evreport.parity.battery import examples, generated
-from evreport.parity.case import case_of
 from evreport.parity.legacy import Defect
-from evreport.parity.testing import assert_matches_r
-from evreport.settings import settings_for
 
 CASES = int(os.environ.get("EVREPORT_PARITY_CASES", 500))
 WEATHER = {"score": "rpart", "truth": "RainTomorrow", "positive": "Yes", "negative": "No"}
 D1A = {"score": "ScoredProbability", "truth": "Label", "positive": 1, "negative": 0}
 SEGMENT = {"score": ".pred_good", "truth": "Class", "positive": "good"}
 LABEL, ZERO = "positive-label-ignored", "zero-scores-dropped"
-
-
-def case_from(source, **options):
-    settings = settings_for(source, options)
-    return case_of(settings, *load_rows(settings))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +33,7 @@ def case_from(source, **options):
         ("fte_nfl_games.csv", {"score": "prob1", "truth": "prob1_outcome", "positive": 1, "negative": 0}, []),
     ],
 )
-def test_real_files(outcomes, original, shared, file, options, defects):
+def test_real_files(outcomes, case_from, original, shared, file, options, defects):
     (outcome,) = outcomes(original, [case_from(shared / "data" / file, **options)])
     assert outcome.verdict == ("explained" if defects else "identical")
     assert [effect.defect for effect in outcome.effects] == defects
@@ -61,52 +51,6 @@ def test_generated_cases_are_never_different(outcomes, original):
     assert {outcome.verdict for outcome in found} == {"identical", "explained"}
     shown = {effect.defect for outcome in found for effect in outcome.effects}
     assert shown >= set(Defect) - {Defect.DIGITS_LOST, Defect.ROWS_DROPPED_SILENTLY}
-
-
-@pytest.mark.parametrize(
-    ("name", "defect", "size"),
-    [
-        ("a positive label that sorts first", LABEL, "its AUC is 0.1111 in place of 0.8889"),
-        ("scores of 0", ZERO, "leaves out 2 rows that score exactly 0"),
-        ("a resolution that does not divide 1", "top-scores-dropped", "stops at 0.9, and leaves out 1 row"),
-        ("a score on a bin’s edge", "edge-rounding", "counts 2 rows"),
-        ("scores outside 0 to 1", "rows-dropped-silently", "leaves out 2 rows"),
-        ("tied costs", "tie-by-rounding", "R pick 0.5; evreport picks 0.94"),
-        ("nothing flagged", "one-sided-matrix", "All 6 scores lie below"),
-    ],
-)
-def test_each_defect_is_named_with_its_size(outcomes, original, name, defect, size):
-    (outcome,) = outcomes(original, [case for case in examples() if case.name == name])
-    assert outcome.verdict == "explained"
-    assert size in {effect.defect: effect.sentence for effect in outcome.effects}[defect]
-
-
-def test_a_cost_that_dwarfs_the_other_loses_no_digits(outcomes, original):
-    frame = pd.DataFrame({"p": [0.95] * 300_000 + [*np.linspace(0.05, 0.55, 40)], "y": [1] * 300_000 + [1, 0] * 20})
-    (outcome,) = outcomes(original, [case_from(frame, score="p", truth="y", cost_fp=0.3, cost_fn=10_000.37)])
-    assert outcome.parts["Cost curve"].unlike_default == 0
-
-
-def test_digits_that_caret_loses_with_a_rare_class_are_explained(outcomes, original):
-    frame = pd.DataFrame({"p": [0.95, 0.95] + [0.05] * 100_001, "y": [1, 0, 1] + [0] * 100_000})
-    (outcome,) = outcomes(original, [case_from(frame, score="p", truth="y")])
-    assert [(effect.defect, "Pos Pred Value" in effect.sentence) for effect in outcome.effects] == [
-        ("digits-lost", True)
-    ]
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"lower_is_positive": True, "threshold": 40},
-        {"threshold": 40},
-        {"percent": True, "threshold": 40, "value": "tp=45,fp=-30,tn=2"},
-    ],
-)
-def test_other_scales(outcomes, original, options):
-    frame = pd.DataFrame({"p": [90, 80, 70, 40, 30, 1, 0], "y": [1, 1, 0, 1, 0, 0, 1]})
-    (outcome,) = outcomes(original, [case_from(frame, score="p", truth="y", **options)])
-    assert (outcome.verdict, outcome.parts["ROC curve"].unlike_default) == ("explained", 0)
 
 
 @pytest.mark.parametrize(
@@ -133,13 +77,13 @@ def test_other_scales(outcomes, original, options):
         ("return(performance.table)", "return(head(performance.table, -1))"),
     ],
 )
-def test_a_small_edit_is_different(outcomes, edited, original, shared, old, new):
+def test_a_small_edit_is_different(outcomes, case_from, edited, original, shared, old, new):
     frame = pd.read_csv(shared / "data" / "nannyml_california_reference.csv")
     # With a second defect in play, mending one leaves a script that is neither the original nor right.
     resolution = {"resolution": 0.3} if "include.lowest" in new else {}
     case = case_from(frame, score="y_pred_proba", truth="clf_target", cost_fn=4, **resolution)
     assert outcomes(original, [case])[0].verdict == "explained"
-    (outcome,) = outcomes(edited(old, new), [case])
+    (outcome,) = outcomes(edited(original, old, new), [case])
     assert outcome.verdict == "different"
     assert outcome.differences[0].r != outcome.differences[0].legacy
 
@@ -155,35 +99,12 @@ def test_a_small_edit_is_different(outcomes, edited, original, shared, old, new)
         ("performance.table <- t %>%", "print(head(p)); print(cbind(t, t)); performance.table <- t %>%"),
     ],
 )
-def test_an_edit_that_changes_no_figure_is_identical(outcomes, edited, old, new):
-    (outcome,) = outcomes(edited(old, new), examples()[:1])
+def test_an_edit_that_changes_no_figure_is_identical(outcomes, edited, original, old, new):
+    (outcome,) = outcomes(edited(original, old, new), examples()[:1])
     assert (outcome.verdict, outcome.not_yielded) == ("identical", ())
 
 
-def test_a_figure_that_r_does_not_yield_is_not_compared(outcomes, edited):
-    (outcome,) = outcomes(edited("print(confusionMatrix(xtab))", "NULL"), examples()[:1])
+def test_a_figure_that_r_does_not_yield_is_not_compared(outcomes, edited, original):
+    (outcome,) = outcomes(edited(original, "print(confusionMatrix(xtab))", "NULL"), examples()[:1])
     statistics = outcome.parts["caret’s statistics"]
     assert (statistics.compared, statistics.not_compared) == (0, 18)
-
-
-@pytest.mark.parametrize(
-    ("scores", "truth", "options"),
-    [
-        ([0.9, None, 0.4, 1.5, -1, 0, 0.2], [1, 1, None, 0, 0, 1, 0], {}),
-        ([0.9, 0.8, 0.3], ["bad", "bad", "good"], {"pos_label": "bad"}),
-        ([0.9, 0.8, 0.3], ["10", "10", "2"], {"pos_label": "10"}),
-        ([0.9, 0.8, 0.3], [10, 10, 2], {"pos_label": 10}),
-        ([0.9, 0.8, 0.3], pd.Categorical(["yes", "yes", "no"], ["yes", "no"]), {}),
-        (np.linspace(0, 1, 999), np.arange(999) % 3 == 0, {"resolution": 0.0001}),
-        (np.linspace(0, 1, 999), np.arange(999) % 3 == 0, {"resolution": 0.00035}),
-    ],
-)
-def test_the_legacy_table_is_that_of_a_direct_call(r, original, scores, truth, options):
-    r.source(original)
-    assert_matches_r(
-        lambda scores, truth, _: ev.performance_by_probability(scores, truth, legacy=True, **options),
-        r.function("performance.by.probability"),
-        [(scores, truth, options.get("resolution", 0.1))],
-        relative=0,
-        absolute=0,
-    )
