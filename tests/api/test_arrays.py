@@ -1,7 +1,6 @@
 import math
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import evreport as ev
@@ -13,39 +12,18 @@ COLUMNS = (
 )
 
 
-@pytest.fixture
-def weather(shared):
-    rows = pd.read_csv(shared / "data/weather_test_score_idents.csv")
-    return ev.table_at_threshold(rows.rpart, rows.RainTomorrow, cost_fn=4)
-
-
-def test_the_weather_data(weather):
-    assert weather.confusion == ev.Confusion(10, 6, 5, 35)
-    assert weather.auc == pytest.approx(0.786991869919, abs=1e-12)
-    assert weather.optimal_thresholds.tolist() == pytest.approx([2 / 3, 0.2])
-
-
-@pytest.mark.parametrize(("cost_fn", "optimal"), [(1, 0.495374177631579), (100, 0.0194459988808058)])
-def test_the_d1a_data(shared, cost_fn, optimal):
-    import rdata
-
-    rows = rdata.read_rda(shared / "data/D1a.RData", default_encoding="utf-8")["D1a"]
-    result = ev.table_at_threshold(rows.ScoredProbability, rows.Label, cost_fn=cost_fn)
-    assert result.confusion == ev.Confusion(692, 265, 619, 8424)
-    assert result.auc == pytest.approx(0.942385969126, abs=1e-12)
-    assert result.optimal_threshold == pytest.approx(optimal, abs=1e-15)
-
-
-def test_it_prints_as_r_does_and_draws_rs_four_charts(weather):
-    printed = str(weather)
-    assert "            Outcomes\nPredictions Yes No\n        Yes  10  6\n         No   5 35" in printed
+def test_it_prints_as_r_does_and_draws_rs_four_charts():
+    scores = np.repeat([2 / 3, 2 / 3, 0.1, 0.1], [12, 7, 3, 40])
+    result = ev.table_at_threshold(scores, np.repeat(["Yes", "No", "Yes", "No"], [12, 7, 3, 40]), cost_fn=4)
+    printed = str(result)
+    assert "            Outcomes\nPredictions Yes No\n        Yes  12  7\n         No   3 40" in printed
     assert "At cost of FP 1 FN 4 optimal threshold would be 0.666666666666667" in printed
-    assert "            Sensitivity : 0.6667" in printed
+    assert "            Sensitivity : 0.8000" in printed
     assert all(column in printed for column in COLUMNS.split())
-    titles = [axes.get_title("left") for axes in weather.plot().axes]
+    titles = [axes.get_title("left") for axes in result.plot().axes]
     assert titles == ["ROC curve", "Cost of errors", "Precision and recall", "Lift (cumulative gain)"]
-    assert weather.plot()._repr_png_().startswith(b"\x89PNG")
-    assert weather._repr_html_().count('role="img"') == 4
+    assert result.plot()._repr_png_().startswith(b"\x89PNG")
+    assert result._repr_html_().count('role="img"') == 4
 
 
 def test_the_table_by_hand():

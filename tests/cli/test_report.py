@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import openpyxl
 import pytest
 
 COLUMNS = ("--score", "p", "--truth", "y")
@@ -14,16 +15,21 @@ def scores(sound, tmp_path):
     return tmp_path / "scores.csv"
 
 
-def test_the_weather_review_in_every_format(cli, shared, tmp_path):
+def test_a_small_review_in_every_format(cli, tmp_path):
+    # Flagging from 0.75 or from 0.25 costs the same 19, and the higher threshold wins.
+    cells = {"0.75,Yes": 12, "0.75,No": 7, "0.25,Yes": 3, "0.25,No": 12, "0.125,No": 28}
+    (tmp_path / "s.csv").write_text("p,y\n" + "".join(f"{line}\n" * rows for line, rows in cells.items()))
     outputs = [word for ending in ("pdf", "html", "json", "xlsx") for word in ("-o", tmp_path / f"r.{ending}")]
-    source = shared / "data/weather_test_score_idents.csv"
-    code, out, _ = cli("report", source, "--score", "rpart", "--truth", "RainTomorrow", "--cost-fn", 4, *outputs)
+    code, out, _ = cli("report", tmp_path / "s.csv", *COLUMNS, "--cost-fn", 4, *outputs)
     document = json.loads((tmp_path / "r.json").read_text())
     (model,) = document["models"]
-    assert (code, document["rows"], document["excluded"], document["verdict"]) == (0, 56, {}, "grey")
-    assert model["confusion"] == {"tp": 10, "fp": 6, "fn": 5, "tn": 35}
-    assert (model["optimal_threshold"], model["expected_value"]["value"]) == pytest.approx((2 / 3, -26 / 56))
+    assert (code, document["rows"], document["excluded"], document["verdict"]) == (0, 62, {}, "grey")
+    assert model["confusion"] == {"tp": 12, "fp": 7, "fn": 3, "tn": 40}
+    assert (model["optimal_threshold"], model["tied_thresholds"]) == (0.75, [0.75, 0.25])
+    assert model["expected_value"]["value"] == pytest.approx(-19 / 62)
     assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF")
+    assert "</html>" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert any(62 in row for sheet in openpyxl.load_workbook(tmp_path / "r.xlsx") for row in sheet.values)
     assert "GREY" in out
 
 
