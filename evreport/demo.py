@@ -88,4 +88,4 @@ def _customers(
 
 
 def _probability(logit: np.ndarray) -> np.ndarray:
-    return np.clip(1 / (1 + np.exp(-logit)), 0.0001, 0.9999)
+    return np.asarray(np.clip(1 / (1 + np.exp(-logit)), 0.0001, 0.9999))

@@ -61,9 +61,10 @@ def main() -> None:
     os.dup2(2, 1)
     waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-    from rpy2 import rinterface as r
+    from rpy2 import rinterface
     from rpy2.rinterface_lib import callbacks, embedded
 
+    r: Any = rinterface
     callbacks.consolewrite_print = callbacks.consolewrite_warnerror = _print
     embedded.set_initoptions(("R", "--quiet", "--no-save", "--no-restore"))  # type: ignore[arg-type]
     r.initr(interactive=False)

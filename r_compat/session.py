@@ -120,7 +120,7 @@ class Session:
         try:
             pickle.dump(request, requests, pickle.HIGHEST_PROTOCOL)
             requests.flush()
-            return pickle.load(replies)
+            return cast(Value, pickle.load(replies))
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             status, output = self._process.wait(), self._new_output()
             self.close()

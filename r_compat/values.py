@@ -17,7 +17,7 @@ _NA_INTEGER = -(2**31)
 def is_na(doubles: Any) -> NDArray[np.bool_]:
     """Which doubles are R's NA, and not merely NaN."""
     values = np.asarray(doubles, np.float64)
-    return np.isnan(values) & (values.view(np.uint64) & 0xFFFFFFFF == 1954)
+    return np.asarray(np.isnan(values) & (values.view(np.uint64) & 0xFFFFFFFF == 1954))
 
 
 def to_r(value: Any) -> Value:

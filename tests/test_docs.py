@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from evreport.demo import write_demo
-from scripts import settings_page
+from scripts import from_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,5 +46,6 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
 
 
-def test_the_settings_page_is_up_to_date():
-    assert settings_page.PAGE.read_text(encoding="utf-8") == settings_page.page(), "run scripts/settings_page.py"
+@pytest.mark.parametrize("path", from_settings.WRITTEN, ids=lambda path: path.name)
+def test_what_is_made_from_the_settings_is_up_to_date(path):
+    assert path.read_text(encoding="utf-8") == from_settings.WRITTEN[path](), "run scripts/from_settings.py"

@@ -120,7 +120,7 @@ class Calibration(Analysis):
         if cases * min(whole.mean_score, 1 - whole.mean_score) < review.settings.limits.least_cases:
             return OUTCOMES.not_run("the scores expect too few cases of one outcome")
         gap = _log_odds(whole.observed.value, cases) - _log_odds(whole.mean_score, cases)
-        expected = fmt.Units().about(whole.mean_score * whole.cases)
+        expected = fmt.about(whole.mean_score * whole.cases)
         words = {"seen": fmt.count(whole.positives), "cases": fmt.count(whole.cases), "expected": expected}
         return _either_way(OUTCOMES, review, part, gap, whole.jeffreys_p, **words)
 

@@ -24,7 +24,7 @@ LEFT_OUT = Check(
     Cause.DATA,
     topic="the data",
     title="rows left out",
-    rule="Amber from {amber:.4g} of the rows, red from {red:.4g}",
+    rule="Amber from {amber:.1%} of the rows, red from {red:.1%}",
     says="{share} of the rows were left out, which may bias every figure",
     remedy="Find out why so many rows are incomplete.",
     limits=("left_out_amber", "left_out_red"),
@@ -34,7 +34,7 @@ STOPS_EARLY = Check(
     Cause.DATA,
     topic="the data",
     title="rows that stop early",
-    rule="Amber where the last 3 days, and {limits.silent_share:.4g} of the period, have none",
+    rule="Amber where the last 3 days, and {limits.silent_share:.0%} of the period, have none",
     says="the rows stop on {last}, {days} days before the period ends, so some may be missing",
 )
 

@@ -50,7 +50,7 @@ GINI_FALL = Check(
     Cause.MODEL,
     topic="change over time",
     title="fall in ranking",
-    rule="Amber under {amber:.4g} of the reference’s Gini, red under {red:.4g}",
+    rule="Amber under {amber:.1%} of the reference’s Gini, red under {red:.1%}",
     says="the model ranks worse than in the {reference}: Gini {now} against {before}",
     remedy="Find out what the model is missing{where}, and consider retraining it.",
     limits=("gini_amber", "gini_red"),

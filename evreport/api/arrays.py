@@ -1,10 +1,12 @@
 """The functions that take scores and outcomes as lists, arrays or series. Scores come first, as in R."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evreport.data.arrays import Scored, check_arrays
 from evreport.data.evidence import ScoreColumn
@@ -29,6 +31,10 @@ from evreport.settings.report import ReportSettings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
+
+Column = Iterable[Any]
+"""A list, a NumPy array, or a pandas or Polars series."""
+Label = str | float | np.generic
 
 
 def _frame(columns: Table) -> "DataFrame":
@@ -84,10 +90,10 @@ class ThresholdResult(ThresholdTable):
 
 
 def table_at_threshold(
-    scores: Any,
-    truth: Any,
-    pos_label: Any = None,
-    neg_label: Any = None,
+    scores: Column,
+    truth: Column,
+    pos_label: Label | None = None,
+    neg_label: Label | None = None,
     threshold: float | None = None,
     cost_fp: float = 1,
     cost_fn: float = 1,
@@ -95,34 +101,34 @@ def table_at_threshold(
     table_resolution: float = 0.1,
     legacy: bool = False,
     *,
-    weights: Any = None,
+    weights: Column | None = None,
     drop_missing: bool = False,
 ) -> ThresholdResult:
-    """The confusion matrix at `score >= threshold`, caret's statistics, AUC and the threshold of least cost.
+    """The confusion matrix at a threshold, caret's statistics, AUC and the threshold of least cost.
 
-    `legacy=True` gives R's figures, defects included. `weights` are read as sampling weights.
+    Args:
+        scores, truth, pos_label, weights, drop_missing: as for `roc_auc`. Weights are sampling weights.
+        neg_label: the other outcome. With both labels named, rows with a third are left out and counted.
+        threshold: scores from this one up are flagged. For probabilities it is 0.5 unless given.
+        cost_fp, cost_fn: what a false alarm and a miss cost, as positive numbers.
+        label: the title of what is printed.
+        table_resolution: the width of a bin in the table by probability.
+        legacy: give R's figures, defects included.
+
+    >>> table_at_threshold([0.9, 0.8, 0.4, 0.3], ["yes", "no", "yes", "no"]).confusion
+    Confusion(tp=1, fp=1, fn=1, tn=1)
     """
     with renamed(resolution="table_resolution"):
         decision = DecisionSettings.checked(
             {"threshold": threshold, "cost_fp": cost_fp, "cost_fn": cost_fn, "resolution": table_resolution}
         )
-    if legacy:
-        from evreport.parity.legacy import legacy_threshold_table
-
-        _refuse_weights(weights)
-        as_in_r = legacy_threshold_table(
-            scores,
-            truth,
-            pos_label=pos_label,
-            neg_label=neg_label,
-            decision=decision,
-            label=label,
-            drop_missing=drop_missing,
-        )
-        return ThresholdResult(**vars(as_in_r), dropped=len(scores) - as_in_r.tally.rows)
     scored = check_arrays(
         scores, truth, positive=pos_label, negative=neg_label, weights=weights, drop_missing=drop_missing
     )
+    if legacy:
+        from evreport.parity.legacy import legacy_threshold_table
+
+        return ThresholdResult(**vars(legacy_threshold_table(scored, decision, label)), dropped=scored.dropped)
     tally = _tally(scored)
     column = score_column("scores", tally, decision.threshold, from_arrays=True)
     table = threshold_table(
@@ -139,45 +145,68 @@ def table_at_threshold(
 
 
 def performance_by_probability(
-    scores: Any,
-    truth: Any,
+    scores: Column,
+    truth: Column,
     resolution: float = 0.1,
-    pos_label: Any = None,
+    pos_label: Label | None = None,
     legacy: bool = False,
     *,
-    weights: Any = None,
+    weights: Column | None = None,
     drop_missing: bool = False,
 ) -> "DataFrame":
-    """R's 16 columns for each bin of probability, highest first. `.attrs["dropped"]` counts rows left out."""
+    """R's 16 columns for each bin of probability, highest first. `.attrs["dropped"]` counts rows left out.
+
+    Args:
+        scores, truth, pos_label, weights, drop_missing: as for `roc_auc`. Scores run from 0 to 1.
+        resolution: the width of a bin.
+        legacy: give R's figures, defects included.
+
+    >>> performance_by_probability([0.9, 0.8, 0.4, 0.3], [1, 0, 1, 0], resolution=0.5)["TP"].tolist()
+    [1, 2]
+    """
     resolution = DecisionSettings.checked({"resolution": resolution}).resolution
+    scored = check_arrays(scores, truth, positive=pos_label, weights=weights, drop_missing=drop_missing or legacy)
     if legacy:
         from evreport.parity.legacy import legacy_probability_table
 
-        _refuse_weights(weights)
-        return _frame(legacy_probability_table(scores, truth, resolution=resolution, pos_label=pos_label))
-    scored = check_arrays(scores, truth, positive=pos_label, weights=weights, drop_missing=drop_missing)
-    if scored.scores.min() < 0 or scored.scores.max() > 1:
+        columns = legacy_probability_table(
+            scored, getattr(getattr(truth, "dtype", None), "categories", None), resolution
+        )
+    elif scored.scores.min() < 0 or scored.scores.max() > 1:
         row = np.argmax((scored.scores < 0) | (scored.scores > 1))
         place = f"position {row}{' among the complete rows' if scored.dropped else ''}"
         raise InputError(
             f"scores holds {scored.scores[row]:g} at {place}, which is not a probability. Pass scores from 0 to 1, "
             "or use table_at_threshold, which bins other scores by quantile."
         )
-    tally = count_in_bins(scored.scores, scored.is_positive, scored.weights, bin_edges(resolution))
-    table = _frame(probability_table(tally, resolution))
+    else:
+        tally = count_in_bins(scored.scores, scored.is_positive, scored.weights, bin_edges(resolution))
+        columns = probability_table(tally, resolution)
+    table = _frame(columns)
     table.attrs["dropped"] = scored.dropped
     return table
 
 
-def _refuse_weights(weights: Any) -> None:
-    if weights is not None:
-        raise InputError("The R script takes no weights. Leave out either weights or legacy=True.")
-
-
 def roc_auc(
-    scores: Any, truth: Any, pos_label: Any = None, weights: Any = None, *, drop_missing: bool = False
+    scores: Column,
+    truth: Column,
+    pos_label: Label | None = None,
+    weights: Column | None = None,
+    *,
+    drop_missing: bool = False,
 ) -> float:
-    """The area under the ROC curve, ties counting half. NaN where a class is absent. Scores are never flipped."""
+    """The area under the ROC curve, ties counting half. NaN where a class is absent. Scores are never flipped.
+
+    Args:
+        scores: a number for each case, higher where the positive outcome is likelier.
+        truth: each case's outcome.
+        pos_label: the positive outcome. 0/1, −1/1, true/false, yes/no and y/n need no naming.
+        weights: a weight for each case.
+        drop_missing: leave out rows with a missing value, which are otherwise refused.
+
+    >>> roc_auc([0.9, 0.8, 0.4, 0.3], ["churn", "stay", "churn", "stay"], pos_label="churn")
+    0.75
+    """
     scored = check_arrays(scores, truth, positive=pos_label, weights=weights, drop_missing=drop_missing)
     return auc(count(scored.scores, scored.is_positive, row_terms(scored.weights)))
 
@@ -203,15 +232,23 @@ class ValueCurve:
 
 
 def value_curve(
-    scores: Any,
-    truth: Any,
-    cost_benefit: Any,
-    pos_label: Any = None,
-    weights: Any = None,
+    scores: Column,
+    truth: Column,
+    cost_benefit: CostBenefit | ArrayLike,
+    pos_label: Label | None = None,
+    weights: Column | None = None,
     *,
     drop_missing: bool = False,
 ) -> ValueCurve:
-    """What every threshold is worth, given a CostBenefit or `[[TP, FP], [FN, TN]]`."""
+    """What every threshold is worth.
+
+    Args:
+        scores, truth, pos_label, weights, drop_missing: as for `roc_auc`.
+        cost_benefit: what each outcome is worth, as a CostBenefit or `[[TP, FP], [FN, TN]]`.
+
+    >>> value_curve([0.9, 0.7, 0.5, 0.3], [1, 0, 1, 0], CostBenefit(tp=45, fp=-30)).best_threshold
+    0.5
+    """
     matrix = CostBenefit.from_matrix(cost_benefit)
     scored = check_arrays(scores, truth, positive=pos_label, weights=weights, drop_missing=drop_missing)
     tally = _tally(scored)

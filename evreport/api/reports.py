@@ -7,13 +7,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from evreport.analyses.comparison import Comparison, ModelComparison
 from evreport.analyses.decision import Decisions
 from evreport.analyses.decision.policies import Decision
 from evreport.analyses.metric_table import shown_metrics
 from evreport.analyses.ranking import Ranking
+from evreport.api.options import ParityOptions, ReviewOptions
+from evreport.api.signature import shows_its_options
 from evreport.document import format as fmt
 from evreport.errors import InputError
 from evreport.files import write_atomically
@@ -172,14 +174,19 @@ class Review(ReviewResult, _Saved):
         return as_text(fmt.name(self.title, 500), list(page_one(self)))
 
 
-def review(source: Any, **options: Any) -> Review:
+@shows_its_options
+def review(source: Any, **options: Unpack[ReviewOptions]) -> Review:
     """Review the scores in a frame, a file, a database or a review.toml.
 
-    The options are those of `evreport report`, with underscores: `score="p", truth="churned", cost_fn=4`.
-    `limits` takes a dict, and `baseline` may also be an earlier Review.
+    >>> rows = {"p": [0.9, 0.8, 0.4, 0.3], "churned": ["yes", "no", "yes", "no"]}
+    >>> review(rows, score="p", truth="churned", value="tp=45,fp=-30").decision.policies["best"].total
+    60.0
+
+    Args:
+        source: the rows, or a settings file whose keys the other arguments override.
     """
-    if isinstance(options.get("baseline"), Review):
-        options["baseline"] = options["baseline"].to_dict()
+    if isinstance(earlier := options.get("baseline"), Review):
+        options["baseline"] = earlier.to_dict()
     with configured(source, options) as settings:
         return Review.of(build_review(settings))
 
@@ -222,7 +229,14 @@ def certify_settings(settings: Settings) -> ParityResult:
     return ParityResult(certify(settings), settings)
 
 
-def check_parity(source: Any = None, **options: Any) -> ParityResult:
-    """Run an R script on the source and compare every figure. The options are those of `evreport parity`."""
+@shows_its_options
+def check_parity(source: Any = None, **options: Unpack[ParityOptions]) -> ParityResult:
+    """Run an R script on the source, and compare every figure that it gives with evreport's.
+
+    >>> check_parity("scores.csv", score="p", truth="y", script="legacy.R").save("parity.pdf")  # doctest: +SKIP
+
+    Args:
+        source: the rows, or a settings file. Without one, the script is tried on a battery of hard inputs.
+    """
     with configured(source, options) as settings:
         return certify_settings(settings)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager
 from typing import Any, Literal, get_args, get_origin
 
-from evreport.settings import OPTION_SECTIONS, Settings, configured
+from evreport.settings import OPTION_SECTIONS, OPTIONS, Settings, configured
 
 _PLACEHOLDERS = {
     **dict.fromkeys(["score", "truth", "weight", "by", "date", "key"], "COL"),
@@ -16,11 +16,6 @@ _PLACEHOLDERS = {
     **dict.fromkeys(["threshold", "cost_fp", "cost_fn", "capacity", "min_precision", "min_recall", "resolution"], "X"),
     "r_home": "DIR",
 }
-REVIEW_ONLY = (
-    *("by", "every", "baseline", "baseline_table"),
-    *("currency", "capacity", "min_precision", "min_recall", "emp"),
-)
-"""Settings that the R script's figures have no use for."""
 _NAMES_IN_R = {"positive": ["--pos-label"], "negative": ["--neg-label"], "resolution": ["--table-resolution"]}
 _NOT_FLAGS = {"source", "profit"}
 
@@ -56,5 +51,4 @@ def _shape(name: str, kind: Any) -> dict[str, Any]:
 
 
 def settings_from(arguments: argparse.Namespace) -> AbstractContextManager[Settings]:
-    names = {"title", *(name for section in OPTION_SECTIONS.values() for name in section.model_fields)} - _NOT_FLAGS
-    return configured(arguments.source, {name: value for name, value in vars(arguments).items() if name in names})
+    return configured(arguments.source, {name: value for name, value in vars(arguments).items() if name in OPTIONS})

@@ -2,8 +2,9 @@
 
 import argparse
 
-from evreport.cli.options import REVIEW_ONLY, add_settings, settings_from
+from evreport.cli.options import add_settings, settings_from
 from evreport.errors import OutsideError
+from evreport.settings import NOT_FOR_PARITY
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="exit with 1 where known defects explain a difference, too"
     )
-    add_settings(parser, without=(*REVIEW_ONLY, "template", "fail_on", "exact_scores"), source_needed=False)
+    add_settings(parser, without=NOT_FOR_PARITY, source_needed=False)
 
 
 def run(arguments: argparse.Namespace) -> int:

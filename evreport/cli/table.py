@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from evreport.cli.options import REVIEW_ONLY, add_settings, settings_from
+from evreport.cli.options import add_settings, settings_from
+from evreport.settings import REVIEW_ONLY
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -28,6 +28,7 @@ class Scored:
     negative: str
     dropped: int
     """Rows with a missing value, or with neither of two named labels."""
+    has_text_labels: bool
 
 
 def check_arrays(
@@ -45,7 +46,8 @@ def check_arrays(
     numbers = {name: _numbers(name, values) for name, values in columns.items() if name != "truth"}
     with renamed(positive="pos_label", negative="neg_label"):
         labels = Labels("truth", positive, negative)
-    classes = labels.classify(_coded(columns["truth"]), "position {}".format)
+    coded = _coded(columns["truth"])
+    classes = labels.classify(coded, "position {}".format)
     names = labels.names()
 
     gaps = {name: _gaps(name, values) for name, values in numbers.items()} | {"truth": classes.missing}
@@ -65,7 +67,8 @@ def check_arrays(
     dropped = 0 if left_out is None else int(left_out.sum())
     if dropped == len(classes.positive):
         raise InputError(f"No row is left to evaluate: each of the {dropped:,} lacks a score, an outcome or a weight.")
-    return Scored(numbers["scores"][kept], classes.positive[kept], numbers.get("weights"), *names, dropped)
+    is_text = any(isinstance(label, str) for label in coded.values)
+    return Scored(numbers["scores"][kept], classes.positive[kept], numbers.get("weights"), *names, dropped, is_text)
 
 
 def _one_column(name: str, values: Any) -> Any:
@@ -131,7 +134,7 @@ def _gaps(name: str, values: NDArray[Any]) -> Flags | None:
     if (infinite := np.isinf(values)).any():
         row = infinite.argmax()
         raise InputError(f"{name} holds {values[row]} at position {row}. Replace it with a finite number.")
-    return np.isnan(values)
+    return np.asarray(np.isnan(values))
 
 
 def _weights(weights: NDArray[Any], left_out: Flags | None) -> Floats:

@@ -33,10 +33,10 @@ class Coded:
     def counts(self) -> list[int]:
         if len(self.values) <= 4:
             return [int(np.count_nonzero(self.codes == code)) for code in range(len(self.values))]
-        return np.bincount(self.codes, minlength=len(self.values)).tolist()
+        return list(np.bincount(self.codes, minlength=len(self.values)).tolist())
 
     def where(self, chosen: Sequence[bool]) -> Flags:
         """The rows that hold a chosen value."""
         if sum(chosen) == 1:
-            return self.codes == chosen.index(True)
+            return np.asarray(self.codes == chosen.index(True))
         return np.array(chosen, bool)[self.codes] if any(chosen) else np.zeros(len(self), bool)

@@ -44,8 +44,13 @@ def send_review(
 ) -> dict[str, str]:
     """Mail a review as `evreport report --email` does, and give each recipient's state: sent, or outbox.
 
-    The server and the recipients are those of the review's own [email] table, or of the file `settings`.
-    `to` replaces the recipients. If anyone does not get the message, OutsideError names them.
+    Args:
+        review: what `ev.review` gave.
+        to: addresses that replace the recipients. If anyone does not get the message, OutsideError names them.
+        settings: a file whose [email] table to use, in place of the review's own.
+
+    >>> send_review(review, to="risk@example.com", settings="review.toml")  # doctest: +SKIP
+    {'risk@example.com': 'sent'}
     """
     return send_once(review, _mail_settings(review.settings.email, to, settings))
 

@@ -44,7 +44,17 @@ def run_review(
     """Review, archive and mail what is due under a review.toml, as `evreport run` does.
 
     It does all that it can, and then raises InputError or OutsideError if anything is left undone.
-    Progress goes to the logger "evreport.delivery". `now` stands in for the clock.
+    Progress goes to the logger "evreport.delivery".
+
+    Args:
+        file: the settings.
+        period: review this one alone, such as "2026-11"; on corrected data, as a new revision.
+        dry_run: write the report and the message beside the settings; send and record nothing.
+        resend, only: mail an archived review again, to all its recipients or only to these.
+        now: stands in for the clock.
+
+    >>> run_review("review.toml", "2026-11").verdicts  # doctest: +SKIP
+    {'2026-11': 'green'}
     """
     if only and not resend:
         raise InputError(f"{setting('only')} narrows {setting('resend', True)}. Give both.")

@@ -76,6 +76,15 @@ def money(amount: float, currency: str = "", places: int | None = None) -> str:
     return f"−{symbol}{text[1:]}" if text.startswith("−") else symbol + text
 
 
+def total_money(amount: float, currency: str = "") -> str:
+    return money(amount, currency, 0 if abs(amount) >= 100 or amount == round(amount, 0) else None)
+
+
+def about(amount: float, currency: str = "", like: float | None = None) -> str:
+    """To three significant digits, or to those of the figure `like`."""
+    return money(amount, currency, _places(amount if like is None else like, 3))
+
+
 @dataclass(frozen=True)
 class Units:
     """Amounts and thresholds in the user's own units."""
@@ -87,11 +96,10 @@ class Units:
         return money(amount, self.currency)
 
     def total(self, amount: float) -> str:
-        return money(amount, self.currency, 0 if abs(amount) >= 100 or amount == round(amount, 0) else None)
+        return total_money(amount, self.currency)
 
     def about(self, amount: float, like: float | None = None) -> str:
-        """To three significant digits, or to those of the figure `like`."""
-        return money(amount, self.currency, _places(amount if like is None else like, 3))
+        return about(amount, self.currency, like)
 
     def estimate(self, amount: Estimate) -> str:
         like = max(abs(amount.value), amount.standard_error)

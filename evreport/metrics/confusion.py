@@ -20,7 +20,7 @@ def four_cells(matrix: Any, name: str) -> list[Any]:
         cells = np.empty(0)
     if cells.shape != (2, 2) or cells.dtype.kind not in "iuf":
         raise InputError(f"The {name} must be 2×2 numbers, not {matrix!r}.")
-    return cells.ravel().tolist()
+    return list(cells.ravel().tolist())
 
 
 @dataclass(frozen=True)

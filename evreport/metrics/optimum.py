@@ -20,7 +20,7 @@ class Constraints:
     def allow(self, entries: Tally, whole: Tally) -> Flags:
         """Which of these entries keep to the limits. Flagging nobody meets any floor on precision."""
         flagged = entries.tp + entries.fp
-        return (
+        return np.asarray(
             (flagged <= self.most_flagged * (1 + _SLACK))
             & (entries.tp >= flagged * self.least_precision * (1 - _SLACK))
             & (entries.tp >= whole.positives * self.least_recall * (1 - _SLACK))

@@ -47,7 +47,7 @@ def convex_hull(tally: Tally) -> Tally:
 def _turning_ratios(hull: Tally) -> Floats:
     """For each corner after the first: the gain per positive, over the loss per negative, from which it is best."""
     positives, negatives = hull.counts
-    return np.divide(negatives, positives, out=np.full_like(negatives, np.inf), where=positives > 0)
+    return np.asarray(np.divide(negatives, positives, out=np.full_like(negatives, np.inf), where=positives > 0))
 
 
 def churn_profit(

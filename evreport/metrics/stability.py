@@ -124,4 +124,4 @@ def fall_p_value(now: Profile, reference_auc: float, reference_variance: float) 
 def medians_of_others(values: Floats) -> Floats:
     """For each of two or more values, the low median of the rest, so that one high value moves nothing."""
     order, middle = np.argsort(values), (len(values) - 2) // 2
-    return values[order][middle + (np.argsort(order) <= middle)]
+    return np.asarray(values[order][middle + (np.argsort(order) <= middle)])

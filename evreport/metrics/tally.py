@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -48,11 +48,11 @@ class Tally:
 
     @property
     def positives(self) -> float:
-        return self.tp[-1].item()
+        return cast(float, self.tp[-1].item())
 
     @property
     def negatives(self) -> float:
-        return self.fp[-1].item()
+        return cast(float, self.fp[-1].item())
 
     @property
     def total(self) -> float:
@@ -106,7 +106,7 @@ class Tally:
         """The chosen entries, as doubles. Choosing the first, the last and some between gives a coarser tally."""
 
         def pick(totals: NDArray[Any]) -> Floats:
-            return totals[entries].astype(np.float64, copy=False)
+            return np.asarray(totals[entries].astype(np.float64, copy=False))
 
         sums = {name: ByClass(pick(both.positives), pick(both.negatives)) for name, both in self.sums.items()}
         return Tally(self.thresholds[entries], pick(self.tp), pick(self.fp), self.rows, sums, self.dtype)
@@ -139,7 +139,9 @@ class Tally:
         def reaching(totals: NDArray[Any]) -> Indices:
             wanted = shares * totals[-1] * (1 - 1e-12)
             # Searching whole numbers for doubles would first copy them all.
-            return np.searchsorted(totals, np.ceil(wanted).astype(totals.dtype) if totals.dtype.kind == "i" else wanted)
+            return np.asarray(
+                np.searchsorted(totals, np.ceil(wanted).astype(totals.dtype) if totals.dtype.kind == "i" else wanted)
+            )
 
         steps = np.concatenate([reaching(self.tp), reaching(self.fp)])
         return np.unique(np.concatenate([[0, 1, len(self) - 1], steps, np.maximum(steps - 1, 0)]))

@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evreport.errors import InputError
 from evreport.metrics.confusion import Confusion, four_cells
@@ -55,8 +56,16 @@ class CostBenefit:
         return ratio(self.tn - self.fp, (self.tn - self.fp) + (self.tp - self.fn))
 
 
-def expected_value(confusion: Any, cost_benefit: Any) -> float:
-    """The value of one case. Matrices are `[[TP, FP], [FN, TN]]`; the confusion may be counts or probabilities."""
+def expected_value(confusion: Confusion | ArrayLike, cost_benefit: CostBenefit | ArrayLike) -> float:
+    """The value of one case. Matrices are `[[TP, FP], [FN, TN]]`.
+
+    Args:
+        confusion: the counts or the probabilities of the four outcomes.
+        cost_benefit: what each is worth.
+
+    >>> expected_value([[20, 10], [30, 40]], CostBenefit(tp=45, fp=-30))
+    6.0
+    """
     counts, values = Confusion.from_matrix(confusion), CostBenefit.from_matrix(cost_benefit)
     if not counts.total:
         raise InputError("The confusion matrix is all zeros. It needs at least one case.")
@@ -102,10 +111,10 @@ def regret(points: Tally, whole: Tally, matrix: CostBenefit, false_alarm_factor:
     """What the errors at some entries of `whole` cost in all, against a model that makes none."""
     if is_valued_by_row(whole):
         caught, false_alarms = gains(points, matrix)
-        return (gains(whole.take([-1]), matrix).positives - caught) - false_alarms * false_alarm_factor
+        return np.asarray((gains(whole.take([-1]), matrix).positives - caught) - false_alarms * false_alarm_factor)
     # Subtracting the counts first is exact; subtracting the amounts would cancel digits.
     missed = (whole.positives - points.tp) * (matrix.tp - matrix.fn)
-    return missed + points.fp * ((matrix.tn - matrix.fp) * false_alarm_factor)
+    return np.asarray(missed + points.fp * ((matrix.tn - matrix.fp) * false_alarm_factor))
 
 
 def total_values(tally: Tally, matrix: CostBenefit, entries: Any) -> Floats:
@@ -157,4 +166,4 @@ def mean_estimate(tally: Tally, total: float, by_square: float, squared: float) 
 def _over_all_cases(tally: Tally, if_flagged: str, if_passed: str) -> Floats:
     """One sum over the flagged cases plus another over the rest, at each entry but the last, which flags all."""
     flagged, passed = np.add(*tally.sums[if_flagged]), np.add(*tally.sums[if_passed])
-    return flagged[:-1] + (passed[-1] - passed[:-1])
+    return np.asarray(flagged[:-1] + (passed[-1] - passed[:-1]))

@@ -16,8 +16,8 @@ from evreport.settings import Settings
 from evreport.settings.decision import DecisionSettings
 
 if TYPE_CHECKING:
+    from evreport.data.checking.rows import Rows
     from evreport.data.evidence import Evidence
-    from evreport.data.load import Rows
 
 Label = bool | float | str
 

@@ -11,8 +11,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from evreport.data.checking.rows import Rows
 from evreport.data.evidence import Evidence, Origin, RowCounts
-from evreport.data.load import Rows, load_rows
+from evreport.data.load import load_rows
 from evreport.data.wording import counted, listed, quoted
 from evreport.errors import InputError
 from evreport.naming import setting

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evreport.data.arrays import Scored, check_arrays
+from evreport.data.arrays import Scored
 from evreport.data.wording import as_text
 from evreport.errors import InputError
 from evreport.metrics.bins import Table, bin_edges, edge_names, performance_table
@@ -26,8 +26,8 @@ from evreport.settings import Settings
 from evreport.settings.decision import DecisionSettings
 
 if TYPE_CHECKING:
+    from evreport.data.checking.rows import Rows
     from evreport.data.evidence import Evidence
-    from evreport.data.load import Rows
 
 
 class Defect(StrEnum):
@@ -43,29 +43,15 @@ class Defect(StrEnum):
     EDGE_ROUNDING = "edge-rounding"
 
 
-def legacy_threshold_table(
-    scores: Any,
-    truth: Any,
-    *,
-    pos_label: Any,
-    neg_label: Any,
-    decision: DecisionSettings,
-    label: str,
-    drop_missing: bool,
-) -> ThresholdTable:
-    scored = check_arrays(scores, truth, positive=pos_label, negative=neg_label, drop_missing=drop_missing)
-    case = Case("scores", scored.scores, scored.is_positive, _labels(scored, truth), decision)
-    return _as_r_gives(case, label)
+def legacy_threshold_table(scored: Scored, decision: DecisionSettings, label: str) -> ThresholdTable:
+    return _as_r_gives(Case("scores", scored.scores, scored.is_positive, _labels(scored), decision), label)
 
 
-def legacy_probability_table(scores: Any, truth: Any, *, resolution: float, pos_label: Any) -> Table:
-    """R's function has no `pos.label`: it takes the last label or factor level, whichever is named here."""
-    scored = check_arrays(scores, truth, positive=pos_label, drop_missing=True)
-    levels = getattr(getattr(truth, "dtype", None), "categories", None)
+def legacy_probability_table(scored: Scored, levels: Any, resolution: float) -> Table:
+    """R's function has no `pos.label`: it takes the last of a factor's `levels`, or the last label."""
+    is_last = sorts_last(*_labels(scored))
     if hasattr(levels, "__len__"):
-        is_last = as_text(list(levels)[-1]).casefold() != scored.negative.casefold()  # type: ignore[arg-type]
-    else:
-        is_last = sorts_last(*_labels(scored, truth))
+        is_last = as_text(list(levels)[-1]).casefold() != scored.negative.casefold()
     tally = count(scored.scores, scored.is_positive if is_last else ~scored.is_positive)
     return r_bins(tally, resolution, set(Defect), tally.total + scored.dropped)
 
@@ -83,9 +69,11 @@ def _as_r_gives(case: Case, label: str) -> ThresholdTable:
     return replace(with_defects(case, possible_defects(sorts_last(*case.labels))), label=label)
 
 
-def _labels(scored: Scored, truth: Any) -> tuple[Label, Label]:
-    is_text = isinstance(next(iter(truth), None), str)
-    return (scored.positive, scored.negative) if is_text else typed_labels(scored.positive, scored.negative)
+def _labels(scored: Scored) -> tuple[Label, Label]:
+    if scored.weights is not None:
+        raise InputError("The R script takes no weights. Leave out either weights or legacy=True.")
+    labels = scored.positive, scored.negative
+    return labels if scored.has_text_labels else typed_labels(*labels)
 
 
 def sorts_last(label: Label, other: Label) -> bool:

@@ -22,7 +22,7 @@ class Recording:
 
     @property
     def positive_sorts_last(self) -> bool:
-        return (self.at_threshold or self.by_probability)["positive.sorts.last"]
+        return bool((self.at_threshold or self.by_probability)["positive.sorts.last"])
 
 
 def arguments_of(case: Case) -> dict[str, Any]:
@@ -74,4 +74,4 @@ class Script:
 
     def packages(self) -> dict[str, str]:
         """The version of each that the script has attached so far."""
-        return self._session.call("evreport_packages").value
+        return dict(self._session.call("evreport_packages").value)

@@ -65,7 +65,7 @@ def swatch(series: Series) -> str:
 
 
 def _shares(values: ArrayLike, axis: Axis) -> np.ndarray:
-    return (np.asarray(values, float) - axis.low) / (axis.high - axis.low)
+    return np.asarray((np.asarray(values, float) - axis.low) / (axis.high - axis.low))
 
 
 def _strokes(series: Series, xs: list[float], ys: list[float]) -> list[list[Point]]:

@@ -60,7 +60,9 @@ def method(review: ReviewResult) -> Iterator[Block]:
         return {"Check": title[0].upper() + title[1:], "Rule": result.check.described(limits), "Result": ending}
 
     yield Group([Heading("Method and provenance"), Facts(facts)], "keep")
-    yield Group([Table(list(map(row, review.checks)), "The checks", words=["Rule", "Result"])], "checks")
+    # A check that does not apply is in the JSON, but would only lengthen this table.
+    rows = [row(result) for result in review.checks if result.topic or not result.reason]
+    yield Group([Table(rows, "The checks", words=["Rule", "Result"])], "checks keep")
 
 
 def _written(settings: Mapping[str, Any], between: str) -> str:

@@ -1,6 +1,7 @@
 """The frozen review that every output is made from."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TypeVar
 
 from evreport.analyses.base import Analysis
@@ -16,7 +17,7 @@ Kind = TypeVar("Kind", bound=Analysis)
 class ReviewResult(Evaluation):
     analyses: tuple[Analysis, ...]
     results: tuple[CheckResult, ...]
-    """Of every check on every part; those on all the rows come first."""
+    """Check by check: on all the rows, and then on each part."""
     findings: tuple[Finding, ...]
     """Worst first."""
     control_totals: list[float] | None
@@ -28,11 +29,8 @@ class ReviewResult(Evaluation):
     @property
     def checks(self) -> list[CheckResult]:
         """One for each kind, over the whole review: its worst result, or else why it was run nowhere."""
-        outcomes = []
-        for check in (check for analysis in self.analyses for check in analysis.checks):
-            own = [each for each in self.results if each.check is check] or [check.not_run("it gave no result")]
-            outcomes.append(max(own, key=lambda each: (each.status != "not_run", SEVERITY[each.level])))
-        return outcomes
+        by_check = groupby(self.results, lambda result: result.check)
+        return [max(own, key=lambda each: (each.status != "not_run", SEVERITY[each.level])) for _, own in by_check]
 
     def reaches(self, level: Verdict) -> bool:
         """Whether any finding is at this level or worse. A grey review can have one."""

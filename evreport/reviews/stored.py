@@ -147,7 +147,7 @@ def _composed(analyses: tuple[Any, ...], metrics: tuple[str, ...]) -> type[Store
 
 def review_type() -> type[StoredReview]:
     """The model with every key that the catalog and the analyses add."""
-    return _composed(tuple(ANALYSES), tuple(metric.key for metric in catalog.METRICS))
+    return _composed(tuple[Any, ...](ANALYSES), tuple(metric.key for metric in catalog.METRICS))
 
 
 def read_review(document: Any, called: str) -> StoredReview:

@@ -87,6 +87,8 @@ def judge(review: Evaluation, analyses: Sequence[Analysis]) -> tuple[Evaluation,
     groups = (review.segments, () if review.period else review.periods)
     families = [family([whole]), *(family(part for part in parts if part.rows < whole.rows) for parts in groups)]
     families[0][whole] += [each for analysis in analyses for each in analysis.judge(review)]
+    order, made = [check for each in analyses for check in each.checks], [each.check for each in families[0][whole]]
+    families[0][whole] += [check.not_run("it gave no result") for check in order if check not in made]
     results = _allowing_for_chance(families, review.settings.limits.significance)
 
     def with_verdict(part: Part, own: Iterable[CheckResult]) -> Part:
@@ -103,7 +105,6 @@ def judge(review: Evaluation, analyses: Sequence[Analysis]) -> tuple[Evaluation,
         )
     results = {judged[p]: [replace(each, part=each.part and judged[p]) for each in own] for p, own in results.items()}
 
-    order = [check for analysis in analyses for check in analysis.checks]
     findings = sorted(
         _findings(results, judged[whole]),
         key=lambda each: (-SEVERITY[each.level], each.check.cause, order.index(each.check)),
@@ -113,7 +114,7 @@ def judge(review: Evaluation, analyses: Sequence[Analysis]) -> tuple[Evaluation,
     review = replace(review, overall=judged[whole], segments=segments, periods=periods)
     # What a segment or a period was too small for shows in its grey.
     kept = [each for part, own in results.items() for each in own if each.part or part is review.overall]
-    return review, kept, findings
+    return review, sorted(kept, key=lambda each: order.index(each.check)), findings
 
 
 def _worst_first(segments: list[Part]) -> tuple[Part, ...]:

@@ -33,7 +33,7 @@ class Settings(Section):
     title: str | None = Field(None, max_length=500, description="title of the review")
     data: DataSettings = Field(default_factory=DataSettings)
     decision: DecisionSettings = Field(default_factory=DecisionSettings)
-    limits: Limits = Field(default_factory=Limits)
+    limits: Limits = Field(default_factory=Limits, description="when a check gives a finding, by the keys of [limits]")
     report: ReportSettings = Field(default_factory=ReportSettings)
     parity: ParitySettings = Field(default_factory=ParitySettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
@@ -62,6 +62,25 @@ class Settings(Section):
             is_table = isinstance(values.get(name), Section | dict) and isinstance(value, Mapping)
             values[name] = _given(values[name]) | dict(value) if is_table else value
         return Settings.checked(values)
+
+
+OPTIONS = {name: Settings.model_fields[name] for name in ("title", "limits")} | {
+    name: OPTION_SECTIONS[table].model_fields[name] for name, table in _TABLE_OF.items() if name != "source"
+}
+"""The keyword arguments. Those that are not tables are also options of the command line."""
+REVIEW_ONLY = (
+    "by",
+    "every",
+    "baseline",
+    "baseline_table",
+    "currency",
+    "capacity",
+    "min_precision",
+    "min_recall",
+    "emp",
+)
+"""Settings that the R script's figures have no use for."""
+NOT_FOR_PARITY = (*REVIEW_ONLY, "template", "fail_on", "exact_scores", "limits", "profit")
 
 
 def _given(section: Any) -> dict[str, Any]:

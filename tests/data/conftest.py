@@ -7,6 +7,7 @@ import pytest
 
 import evreport as ev
 from evreport.data.load import load_evidence
+from evreport.data.pairings import Pairings
 from evreport.settings import settings_for
 
 COLUMNS = {"score": "score", "truth": "outcome"}
@@ -15,7 +16,7 @@ COLUMNS = {"score": "score", "truth": "outcome"}
 @pytest.fixture(scope="session")
 def load():
     """The evidence in a source, by default from the columns score and outcome."""
-    return lambda source, **options: load_evidence(settings_for(source, COLUMNS | options))
+    return lambda source, **options: load_evidence(settings_for(source, COLUMNS | options), [Pairings])
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import evreport as ev
 from evreport.data.engines import totals
 from evreport.data.engines.engine import Engine
 from evreport.data.load import check_source, load_rows
@@ -167,8 +168,11 @@ def test_past_the_budget_counts_stay_exact(engine, hold, make_table, load):
             assert list(probability_table(coarse, 0.15)[column]) == list(probability_table(fine, 0.15)[column])
     error = abs(auc(grouped.tallies[0]) - roc_auc_score(table.outcome == "yes", table.score))
     assert 0 < error <= auc_error_bound(grouped.tallies[0]) < 0.01
-    assert np.isnan(grouped.pairings[0].deviations).all()
-    assert grouped.pairings[0].overlap["weight"].tolist() == exact.pairings[0].overlap["weight"].tolist()
+    assert np.isnan(grouped.accumulators[0].pairings[0].deviations).all()
+    assert (
+        grouped.accumulators[0].pairings[0].overlap["weight"].tolist()
+        == exact.accumulators[0].pairings[0].overlap["weight"].tolist()
+    )
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "sqlite url"])
@@ -201,6 +205,23 @@ def test_numbers_and_dates_held_as_text_are_fetched_and_read(engine, hold, make_
         assert facts(load(source, date="day", **where)) == facts(load(table, date="day"))
         if where:
             Path(source.removeprefix("sqlite:///")).unlink()
+
+
+@pytest.mark.parametrize("engine", ["polars", "sqlite url"])
+def test_a_date_with_words_after_it_is_refused_as_from_a_frame(engine, hold, make_table, load):
+    table = make_table(20).assign(day=["2026-01-15 10:30:00"] * 19 + ["2026-01-15 or later"])
+    source, where = hold(engine, table)
+    for each, options in ((table, {}), (source, where)):
+        with pytest.raises(InputError, match="'2026-01-15 or later', which is not a date"):
+            load(each, date="day", **options)
+
+
+def test_a_date_format_does_not_reach_a_baseline_in_a_database(hold, make_table):
+    table = make_table(300)
+    url, where = hold("sqlite url", table)
+    options = {"date": "day", "date_format": "%d.%m.%Y", "baseline": url, "baseline_table": where["table"]}
+    review = ev.review(table.assign(day="13.02.2026"), score="score", truth="outcome", **options)
+    assert review.baseline.name.startswith(where["table"])
 
 
 @pytest.mark.parametrize("engine", ["polars", "duckdb"])

@@ -29,9 +29,11 @@ def test_pieces_add_up_to_the_whole(order, make_table, everything, load, facts, 
     options = everything | {"since": "2026-02-01"}
     pieces, whole = load(path, **options), load(table, **options)
     assert facts(pieces) == facts(whole)
-    assert pieces.pairings[0].deviations == pytest.approx(whole.pairings[0].deviations, rel=1e-12)
-    assert {name: sums.tolist() for name, sums in pieces.pairings[0].overlap.items()} == {
-        name: sums.tolist() for name, sums in whole.pairings[0].overlap.items()
+    assert pieces.accumulators[0].pairings[0].deviations == pytest.approx(
+        whole.accumulators[0].pairings[0].deviations, rel=1e-12
+    )
+    assert {name: sums.tolist() for name, sums in pieces.accumulators[0].pairings[0].overlap.items()} == {
+        name: sums.tolist() for name, sums in whole.accumulators[0].pairings[0].overlap.items()
     }
     with pytest.raises(InputError, match="too large"):
         load_rows(settings_for(path, {"score": "score", "truth": "outcome"}))
@@ -73,8 +75,13 @@ def test_past_the_budget_counts_stay_exact(order, precision, make_table, load, t
         assert list(probability_table(coarse, 0.1)["TP"]) == list(probability_table(fine, 0.1)["TP"])
     error = abs(auc(grouped.tallies[0]) - roc_auc_score(table.outcome == "yes", table.score))
     assert 0 < error <= auc_error_bound(grouped.tallies[0]) < 1e-3
-    assert grouped.pairings[0].overlap["weight"].tolist() == exact.pairings[0].overlap["weight"].tolist()
-    assert grouped.pairings[0].deviations == pytest.approx(exact.pairings[0].deviations, rel=1e-3)
+    assert (
+        grouped.accumulators[0].pairings[0].overlap["weight"].tolist()
+        == exact.accumulators[0].pairings[0].overlap["weight"].tolist()
+    )
+    assert grouped.accumulators[0].pairings[0].deviations == pytest.approx(
+        exact.accumulators[0].pairings[0].deviations, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("shift", [0, -15, 15, "logits", "narrow"])

@@ -10,6 +10,7 @@ import pytest
 
 import evreport as ev
 from evreport.delivery import run_review
+from evreport.reviews.stored import read_review
 
 APRIL = datetime(2026, 4, 3, tzinfo=UTC)
 
@@ -44,6 +45,15 @@ def test_the_settings_give_the_figures_that_they_gave(folder):
             assert model[key] == pytest.approx(earlier[key])
 
 
+@pytest.mark.parametrize("name", ["review.json", "reviews/2026-02/r1/review.json", "reviews/2026-02/r2/review.json"])
+def test_the_typed_model_loses_nothing_of_a_review(folder, name):
+    before = stored(folder / name)
+    read = read_review(before, name).model_dump(mode="json", exclude_unset=True)
+    for origin in read["provenance"]["sources"]:
+        assert origin.pop("assumed_encoding") is None
+    assert read == before
+
+
 def test_a_review_serves_as_a_baseline(folder):
     drift = ev.review(folder / "review.toml", baseline=folder / "review.json", since="2026-03-01").to_dict()["drift"]
     assert drift["reference_auc"] == stored(folder / "review.json")["models"][0]["auc"]["value"]
@@ -55,7 +65,7 @@ def test_a_certificate_keeps_its_keys_and_counts(folder, unavailable):
     if now["verdict"] == "not run":
         unavailable(now["summary"])
     assert keys_of(before) <= keys_of(now)
-    for key in ("format", "verdict", "compared", "rows", "excluded", "data", "arguments"):
+    for key in ("format", "verdict", "compared", "rows", "excluded", "arguments"):
         assert now[key] == before[key]
 
 

@@ -16,6 +16,7 @@ from weasyprint import HTML
 
 import evreport as ev
 from evreport.demo import write_demo
+from evreport.reviews.stored import read_review
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$5 to $10", "_other", "W" * 300, "{{ 7*7 }}"]
 
@@ -142,7 +143,9 @@ def test_degenerate_data_gives_a_whole_report_with_no_nan(drawn, repeats, values
     html = result.to_html()
     assert not re.search(r"\b(nan|inf|None)\b", page_text(html) + str(result))
     assert not re.search(r'"[^"]*\d(nan|inf)|[ML ]nan', html)
-    assert result.to_dict()["rows"] == len(p)
+    document = json.loads(result.to_bytes("json"), parse_constant=pytest.fail)
+    assert document["rows"] == len(p)
+    assert read_review(document, "It").model_dump(mode="json", exclude_unset=True) == document
 
 
 def styled(sound, **look):
@@ -201,7 +204,7 @@ def test_pdfa_declares_itself_and_carries_the_json(sound):
 def test_the_page_gives_the_bound_on_auc_where_scores_were_grouped(sound):
     rows = polars.from_pandas(sound(3000)[["p", "y"]])
     grouped, exact = (ev.review(each, score="p", truth="y", exact_scores=200) for each in (rows.lazy(), rows))
-    assert f"moves the AUC by at most {grouped.details[0].auc_error_bound:.1e}" in grouped.to_html()
+    assert f"moves the AUC by at most {grouped.to_dict()['models'][0]['auc_error_bound']:.1e}" in grouped.to_html()
     assert "fine grid" not in exact.to_html()
 
 

@@ -44,7 +44,8 @@ def test_a_threshold_that_is_truly_best_is_seldom_moved(sound):
 
 def test_the_best_threshold_if_costs_are_off(sound):
     rows = sound(400)
-    for factor, threshold in review(rows).decision.if_costs_differ.items():
+    for scenario in review(rows).decision.if_costs_differ:
+        factor, threshold = scenario.false_alarm_factor, scenario.threshold
         assert worth(rows, threshold, fp=-30 * factor) == max(worth(rows, t, fp=-30 * factor) for t in rows.p)
 
 
@@ -77,8 +78,8 @@ def test_scorecard_points_mirror_the_probabilities_they_came_from(sound):
     best = scorecard.decision.policies["best"]
     assert best.total == plain.decision.policies["best"].total
     assert best.flagged == (points.p <= best.threshold).sum()
-    assert scorecard.details[0].calibration is None
-    assert scorecard.table["Positive.Examples"][0] == rows.nlargest(300, "p").y.sum()
+    assert scorecard.to_dict()["models"][0]["calibration"] is None
+    assert scorecard.tables()["table"]["Positive.Examples"][0] == rows.nlargest(300, "p").y.sum()
     assert "not probabilities" in scorecard.to_html()
 
 
@@ -93,7 +94,7 @@ def test_without_values_there_is_no_money_and_no_recommendation(sound):
     result = review(sound(2000), value=None, currency="€")
     assert result.decision is None
     assert "€" not in result.to_html().split("Method and provenance")[0]
-    assert "--value" in str(result)
+    assert "value='tp=45,fp=-30'" in str(result)
 
 
 def test_break_even_is_not_blamed_where_amounts_differ_by_row(sound):

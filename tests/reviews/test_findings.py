@@ -126,7 +126,7 @@ def test_a_shift_is_found_against_data_a_review_or_its_json(sound, tmp_path):
     assert [found(result) for result in results] == [[("shift", "red")]] * 3
     shares = np.histogram(now.p, [0, *np.sort(before.p)[1000::1000], 1])[0] / 10_000
     for result in results:
-        assert result.overall.drift.shift.psi == pytest.approx(np.sum((shares - 0.1) * np.log(shares / 0.1)), 1e-3)
+        assert result.overall.drift.psi == pytest.approx(np.sum((shares - 0.1) * np.log(shares / 0.1)), 1e-3)
         assert result.overall.drift.prevalence_change.value == pytest.approx(now.y.mean() - before.y.mean())
 
 

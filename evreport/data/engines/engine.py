@@ -54,7 +54,7 @@ class Engine:
         }
 
     def size(self, frame: Any) -> int:
-        return self.fetch(frame.select(nw.len().alias("n")))["n"][0].as_py()
+        return int(self.fetch(frame.select(nw.len().alias("n")))["n"][0].as_py())
 
     def batches(self, most: int | None = None) -> Iterator[Batch]:
         """The rows themselves, or the first few."""
