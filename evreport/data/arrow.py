@@ -1,4 +1,4 @@
-"""Between Arrow and NumPy by their buffers: pyarrow's own conversions import pandas, which takes 0.3 s."""
+"""Between Arrow and NumPy. `pa.array` and `.to_numpy()` import pandas, which adds 40% to a command on a small file."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,26 +14,18 @@ from evreport.metrics.tally import Flags
 
 
 def is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
-
-
-def _bits(buffer: pa.Buffer, array: pa.Array) -> Flags:
-    return np.unpackbits(np.frombuffer(buffer, np.uint8), count=array.offset + len(array), bitorder="little")[
-        array.offset :
-    ].view(bool)
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def to_numpy(array: pa.Array, missing: Any = 0) -> NDArray[Any]:
     """Numbers and booleans, or the integers behind dates. Without nulls, numbers are not copied."""
     if pa.types.is_boolean(array.type):
-        values = _bits(array.buffers()[1] or b"", array)
-    else:
-        letter = "f" if pa.types.is_floating(array.type) else "u" if pa.types.is_unsigned_integer(array.type) else "i"
-        kind = np.dtype(f"{letter}{array.type.byte_width}")
-        values = np.frombuffer(array.buffers()[1] or b"", kind, len(array) + array.offset)[array.offset :]
+        return to_numpy(array.cast(pa.uint8()), missing).view(bool)
+    if pa.types.is_temporal(array.type):
+        array = array.view(f"int{array.type.bit_width}")
     if array.null_count:
-        return np.where(_bits(array.buffers()[0], array), values, values.dtype.type(missing))
-    return values
+        array = array.fill_null(from_numpy(np.array([missing])).cast(array.type)[0])
+    return np.from_dlpack(array)
 
 
 def from_numpy(values: NDArray[Any]) -> pa.Array:
@@ -48,13 +40,9 @@ def from_texts(texts: Iterable[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(cells), buffers).cast(pa.string())
 
 
-def without(texts: pa.Array, blank: Flags) -> pa.Array:
-    """The texts, with nulls where `blank`."""
-    return pc.if_else(from_numpy(blank), pa.nulls(len(texts), texts.type), texts) if blank.any() else texts
-
-
-def matches(texts: pa.Array, pattern: str) -> Flags:
-    return to_numpy(pc.match_substring_regex(texts, pattern))
+def without(array: pa.Array, blank: Flags) -> pa.Array:
+    """The array, with nulls where `blank`."""
+    return pc.if_else(from_numpy(blank), pa.nulls(len(array), array.type), array) if blank.any() else array
 
 
 def decoded(array: pa.Array) -> pa.Array:
@@ -105,9 +93,7 @@ def feed(update: Callable[[Any], None], array: pa.Array) -> None:
         feed(update, array.dictionary)
         feed(update, array.indices)
     elif is_text(array.type):
-        array = array.cast(pa.large_string())
-        ends = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, array.offset * 8)
-        update(np.diff(ends).astype(np.uint16))
-        update(memoryview(array.buffers()[2] or b"")[ends[0] : ends[-1]])
+        update(to_numpy(pc.binary_length(array)).astype(np.uint16))
+        update(pa.concat_arrays([array]).buffers()[2] or b"")
     elif pa.types.is_primitive(array.type) and len(array):
         update(to_numpy(array))

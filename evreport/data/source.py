@@ -52,6 +52,12 @@ class Source:
     def is_in_memory(self) -> bool:
         return self._files is None
 
+    @property
+    def assumed_encoding(self) -> str | None:
+        """For the rows that have been read so far."""
+        files = self._files.files if self._files else []
+        return next((file.assumed_encoding for file in files if file.assumed_encoding), None)
+
     def batches(self) -> Iterator[Batch]:
         if self._files:
             batches = self._files.batches(self.request)
@@ -70,5 +76,5 @@ class Source:
     def origin(self) -> Origin:
         """Once the rows have been read."""
         if self._files:
-            return Origin(self.name, self._files.sha256())
+            return Origin(self.name, self._files.sha256(), self.assumed_encoding)
         return Origin(self.name, None if self.engine else self._digest.hexdigest())

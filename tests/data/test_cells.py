@@ -37,6 +37,8 @@ def amounts(with_column):
         (["$1,234", "-$5.25", "($7.00)", "$ 3", "4"], [1234, -5.25, -7, 3, 4]),
         (["1 234,5 €", "1\u00a0000 €", "−3 €", "5-", "2.000,5 €"], [1234.5, 1000, -3, -5, 2000.5]),
         (["CHF 1'234.50", "12,34,567.5"], [1234.5, 1234567.5]),
+        (["1.234,5 HUF", "HUF 7"], [1234.5, 7]),
+        (["₴5.25"], [5.25]),
         (["1,5E-3", "+2", "'7"], [0.0015, 2, 7]),
         (["12.5%", "0.1 %", "12.3%"], [0.125, 0.001, 0.123]),
         (["0,123", "1,234"], [0.123, 1.234]),
@@ -54,6 +56,7 @@ def test_amounts(cells, expected, amounts):
         (["1.234"], "decimal="),
         (["0.5", "0,5"], r"line 3: 'cell' holds '0,5', with a decimal comma, unlike '0\.5' at scores\.csv, line 2"),
         (["1,23.5"], "not a number"),
+        (["ABC 5"], "not a number"),
         (["1_000"], "not a number"),
         (["(-5)"], "not a number"),
         (["$5", "€5"], "mixes units"),
@@ -86,6 +89,23 @@ def test_the_last_cell_decides_for_the_whole_column(amounts, with_column, load, 
 def test_dates(cell, with_column, load):
     evidence = load(with_column([cell, "", "NA"]), date="cell")
     assert (evidence.first_day, evidence.row_counts.left_out["missing date"].rows) == (date(2026, 2, 13), 2)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Jänner Februar Mrz April Mai Juni Juli August Sept. Okt November Dez",
+        "janv. février mars avril mai juin juillet août septembre octobre novembre déc.",
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        "gennaio febbraio marzo aprile maggio giugno luglio ago settembre ottobre nov dicembre",
+        "januari februari mrt april mei juni juli augustus september oktober november december",
+        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    ],
+)
+def test_month_names(names, with_column, load):
+    cells = [f"13 {name} {2001 + number}" for number, name in enumerate(names.split())]
+    periods = load(with_column(cells), date="cell").periods
+    assert [group.value for group in periods] == [f"{2000 + month}-{month:02}" for month in range(1, 13)]
 
 
 @pytest.mark.parametrize(
@@ -122,6 +142,7 @@ def test_many_distinct_times(with_column, load):
         (["01/02/2026", "03/04/2026"], "date_format='%d/%m/%Y' or date_format='%m/%d/%Y'"),
         (["13/02/2026", "02/13/2026"], "line 3.*order differs"),
         (["2026-02-30"], "not a date"),
+        (["13 jui 2026"], "not a date"),
         (["9999-12-31"], "not a date from 1900 to 2199"),
         (["46054"], "date_format='excel'"),
     ],

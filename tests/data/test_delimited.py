@@ -38,6 +38,8 @@ CLEAN = "score,outcome,region\n0.9,yes,Süd\n0.25,no,Nord\n0.5,no,Süd\n"
         CLEAN.replace("Nord\n", "Nord\n   \n,\n") + "\x1a",
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n")),
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-32", "utf-32-le", "utf-32-be")),
+        CLEAN.encode("cp1252") + b"\x1a",
         *(pack(CLEAN.encode()) for pack in (gzip.compress, bz2.compress, lzma.compress)),
         bz2.compress(CLEAN.encode(), 5),
         pa.compress(CLEAN.encode(), "zstd", asbytes=True),
@@ -121,10 +123,76 @@ def test_segments_are_kept_as_typed(write, load):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("name", ["€5", "£1", "é", "ÄÖÜß", "“q”", "µ °C"])
+@pytest.mark.parametrize("name", ["€5", "£1", "é", "ÄÖÜß", "“q”", "µ °C", "Tromsø", "Île-de-France", "plain"])
 def test_symbols_in_a_short_file_do_not_mislead_the_guess(name, encoding, write, load):
     source = write(f"score\toutcome\tregion\n0.5\t1\t{name}\n".encode(encoding))
-    assert load(source, by="region").segments[0].value == name
+    evidence = load(source, by="region")
+    assumed = "Windows-1252" if encoding == "cp1252" and name != "plain" else None
+    assert (evidence.segments[0].value, evidence.origins[0].assumed_encoding) == (name, assumed)
+
+
+@pytest.mark.parametrize(("encoding", "assumed"), [("cp1252", "Windows-1252"), ("utf-8", None)])
+@pytest.mark.parametrize("rows", [30_000, 200_000])
+def test_a_first_accent_far_down(rows, encoding, assumed, write, load):
+    source = write(("score,outcome,region\n" + "0.5,1,North\n" * rows + "0.2,0,Tromsø\n").encode(encoding))
+    evidence = load(source, by="region")
+    assert [group.value for group in evidence.segments] == ["North", "Tromsø"]
+    assert evidence.origins[0].assumed_encoding == assumed
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "is_refused"),
+    [
+        ("Москва", "cp1251", False),
+        ("Москва", "koi8-r", False),
+        ("Ѓорче Петров", "cp1251", True),
+        ("Łódź", "cp1250", False),
+        ("Łódź", "iso8859-2", False),
+        ("ŁÓDŹ", "cp1250", True),
+        ("北京", "gbk", False),
+        ("臺北", "big5", False),
+    ],
+)
+def test_another_code_page_is_never_garbled_in_silence(name, encoding, is_refused, write, load):
+    source = write(f"score,outcome,region\n0.5,1,{name}\n".encode(encoding))
+    if is_refused:
+        with pytest.raises(InputError, match="name its encoding with encoding="):
+            load(source, by="region")
+    else:
+        assert load(source, by="region").origins[0].assumed_encoding == "Windows-1252"
+    named = load(source, by="region", encoding=encoding)
+    assert (named.segments[0].value, named.origins[0].assumed_encoding) == (name, None)
+
+
+def test_an_assumed_encoding_is_told_for_a_folder_and_for_outcomes(write, load):
+    write(CLEAN, "parts/a.csv")
+    folder = write(CLEAN.encode("cp1252"), "parts/b.csv").parent
+    assert load(folder).origins[0].assumed_encoding == "Windows-1252"
+    assert load(folder / "b.csv", encoding="cp1252").origins[0].assumed_encoding is None
+    outcomes = write("id,outcome\nZoë,1\nAnn,0\n".encode("cp1252"), "outcomes.csv")
+    evidence = load(write("id,score\nZoë,0.9\nAnn,0.1\n"), outcomes=outcomes, key="id")
+    assert [origin.assumed_encoding for origin in evidence.origins] == [None, "Windows-1252"]
+    assert evidence.row_counts.evaluated == 2
+
+
+def test_the_content_decides_whether_a_file_is_unpacked(write, load):
+    assert load(write(CLEAN, "scores.csv.gz")).row_counts.evaluated == 3
+    assert load(write(bz2.compress(CLEAN.encode()), "scores.csv.gz")).row_counts.evaluated == 3
+
+
+def test_a_long_field_leaves_the_hosts_limit_alone(write):
+    source = write(f'score,outcome,note\n0.9,1,"{"x" * 200_000}\nmore"\n0.1,0\n')
+    code = f"""
+import csv
+import _csv
+limit = csv.field_size_limit
+limit(1000)
+del csv.field_size_limit, _csv.field_size_limit
+import evreport
+assert evreport.review({str(source)!r}, score="score", truth="outcome").to_dict()["rows"] == 2
+assert limit() == 1000
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_other_encodings_keep_their_figures_or_ask(write, load):

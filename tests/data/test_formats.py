@@ -111,6 +111,13 @@ def test_a_damaged_or_wrongly_named_file_gets_one_message(suffix, table, cli, wr
         assert (code, err.count("\n"), f"bad.{suffix}" in err) == (2, 1, True)
 
 
+def test_a_transport_file_tells_that_its_encoding_was_assumed(table, load, tmp_path):
+    WRITERS["xpt"](table, path := tmp_path / "scores.xpt")
+    assert load(path, by="region").origins[0].assumed_encoding == "Latin-1"
+    assert load(path, by="region", encoding="utf-8").origins[0].assumed_encoding is None
+    assert load(path).origins[0].assumed_encoding is None
+
+
 def test_a_name_that_belies_the_content(table, load, tmp_path):
     table.to_parquet(tmp_path / "scores.csv")
     with pytest.raises(InputError, match=r"holds Parquet, not delimited text\. Rename it to end in \.parquet"):
@@ -245,13 +252,24 @@ def test_workbooks_past_the_limits_are_refused_before_they_are_unpacked(tmp_path
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "score", "far"
     book.save(path := tmp_path / "scores.xlsx")
-    with pytest.raises(InputError, match="reaches cell XFD1048576"):
+    with pytest.raises(InputError, match=rf"sheet 'Sheet'.*{16_384 * 1_048_576} cells.*Delete any stray values"):
         load(path)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", " " * 2_000_000)
     monkeypatch.setattr("evreport.data.sources.workbook.MOST_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(InputError, match="unpacks to over"):
         load(path)
+
+
+def test_a_table_in_the_far_corner_of_a_sheet(tmp_path, load):
+    book = openpyxl.Workbook()
+    for row, cells in enumerate([("score", "outcome"), (0.9, 1), (None, 0), (0.2, 0)], 1_048_573):
+        for column, cell in enumerate(cells, 16_383):
+            book.active.cell(row, column, cell)
+    book.save(path := tmp_path / "scores.xlsx")
+    evidence = load(path)
+    assert evidence.tallies[0].scores.tolist() == [0.9, 0.2]
+    assert evidence.row_counts.left_out["missing score"].places == ("row 1048575",)
 
 
 def test_an_encrypted_workbook(table, load, tmp_path):

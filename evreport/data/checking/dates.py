@@ -4,7 +4,8 @@ import math
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from functools import partial
+from functools import lru_cache, partial
+from itertools import product
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -29,20 +30,7 @@ _COUNTS = {
     "r": EPOCH,
 }
 """Programs that count days, each with its day 0."""
-_MONTH_NAMES = (
-    "january januar jänner janvier enero gennaio januari janeiro",
-    "february februar février febrero febbraio februari fevereiro",
-    "march märz mrz mars marzo maart mrt março",
-    "april avril abril aprile",
-    "may mai mayo maggio mei maio",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro",
-)
+_MONTH_LOCALES = ("en", "de", "de_AT", "fr", "es", "it", "nl", "pt")
 _CLOCK = r"(?:,?\s+(?:at\s+)?|T|:)(\d{1,2}):(\d\d)(?::\d\d(?:[.,]\d+)?)?\s*([AaPp]\.?[Mm]\.?)?"
 _TIME = re.compile(rf"{_CLOCK}\s*(Z|UTC|GMT)?\s*(?:([-+])(\d\d):?(\d\d)?)?$")
 _WEEKDAY = re.compile(
@@ -68,10 +56,7 @@ def day_of(number: int) -> date:
 
 
 def time_zone(name: str) -> tzinfo:
-    try:
-        return UTC if name == "UTC" else ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise InputError(f"The time zone {quoted(name)} is not known. Write it like Europe/Berlin.") from None
+    return UTC if name == "UTC" else ZoneInfo(name)
 
 
 def midnight(day: date, zone: tzinfo) -> datetime:
@@ -98,7 +83,7 @@ class DateColumn:
             return
         if pa.types.is_floating(cells.type):
             cells = without(cells, np.isnan(to_numpy(cells)))
-        if pa.types.is_nested(cells.type) or not (is_text(cells.type) or pa.types.is_primitive(cells.type)):
+        if not (is_text(cells.type) or pa.types.is_primitive(cells.type)):
             raise InputError(f"{quoted(self.name)} holds values of type {cells.type}, not dates. Name another column.")
         self._notations.read(cells.cast(pa.string()), place, self._read, self._refusal)
 
@@ -153,25 +138,20 @@ class DateColumn:
             raise ValueError
         return day_number(day)
 
-    def _can_parse(self, text: str, way: str) -> bool:
-        try:
-            self._parse(text, way)
-        except (ValueError, OverflowError):
-            return False
-        return True
-
     def _refusal(self, cell: Cell) -> InputError:
         holds = f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}"
         if self._format:
             return InputError(
                 f"{holds}, which is not written as {setting('date_format', self._format)} says. Correct one."
             )
-        other = self._notations.ruled_out_by
-        if other and any(self._can_parse(cell.text, order) for order in _ORDERS):
-            return InputError(
-                f"{holds}, whose order differs from that of {quoted(other.text)} at {other.place}. "
-                "Write all the dates in one way."
-            )
+        if other := self._notations.ruled_out_by:
+            for order in _ORDERS:
+                with suppress(ValueError, OverflowError):
+                    self._parse(cell.text, order)
+                    return InputError(
+                        f"{holds}, whose order differs from that of {quoted(other.text)} at {other.place}. "
+                        "Write all the dates in one way."
+                    )
         if re.fullmatch(r"\s*\d{1,10}([.,]\d*)?\s*", cell.text):
             return InputError(
                 f"{holds}, a number. Say how it counts time with {setting('date_format', 'excel')}, or sas, r or unix."
@@ -193,20 +173,32 @@ class DateColumn:
         return [f"{one}{gap}{two}{other_gap}{three}" for one, two, three in codes]
 
 
+@lru_cache(256)
+def _month(word: str) -> int:
+    """The month whose name starts with this word, in the first language that has just one."""
+    from babel.dates import get_month_names
+
+    # Excel's German name for March is not in the locale data.
+    word = word.replace("mrz", "märz")
+    for locale, width in product(_MONTH_LOCALES, ("wide", "abbreviated")):
+        names = get_month_names(width, locale=locale)  # type: ignore[arg-type]
+        months = [number for number, name in names.items() if name.lower().startswith(word)]
+        if len(months) == 1 and len(word) >= 3:
+            return int(months[0])
+    raise ValueError
+
+
 def _calendar_day(text: str, order: str) -> date:
     """Raises ValueError unless the text is a day, or a month, written in this order."""
     if order == "ymd" and re.fullmatch(r"(19|20|21)\d{4}(\d\d)?", text):
         return date(int(text[:4]), int(text[4:6]), int(text[6:] or 1))
     parts = re.findall(r"\d+|[^\W\d_年月日]+", _WEEKDAY.sub("", text.lower()))
     if words := [part for part in parts if not part.isdigit()]:
-        months = [number for number, names in enumerate(_MONTH_NAMES, 1) if f" {words[0]}" in f" {names}"]
-        if len(words) > 1 or len(words[0]) < 3 or len(months) != 1:
-            raise ValueError
-        month = months[0]
         numbers = [part for part in parts if part.isdigit()]
         if len(numbers) == 1 and len(numbers[0]) == 4:
             numbers.append("1")
         day, year = numbers[::-1] if numbers and len(numbers[0]) == 4 else numbers
+        month = _month(" ".join(words))
     else:
         if len(parts) == 2 and 4 in map(len, parts):
             parts.insert(order.index("d"), "1")

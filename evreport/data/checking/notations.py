@@ -4,6 +4,7 @@ So a decimal mark or a date order is decided for the whole column, and two ways 
 """
 
 from collections.abc import Callable, Iterable
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ def read_distinct(texts: pa.Array, read: Callable[[str], Any], missing: Any, kin
             values.append(read(text))
         except (ValueError, OverflowError):
             raise Unreadable(int((codes == code).argmax())) from None
-    return np.array([*values, missing], kind)[codes]
+    return np.take(np.array([*values, missing], kind), codes)
 
 
 class Notations:
@@ -77,8 +78,7 @@ class Notations:
             self.ruled_out_by = cell(failures[-1])
         if last is not None:
             raise refusal(cell(last))
-        ways = list(self.parts)
-        for pair in ((one, other) for at, one in enumerate(ways) for other in ways[at + 1 :]):
+        for pair in combinations(self.parts, 2):
             one, other = (self.parts[way][-1] for way in pair)
             if pair not in self._doubts and one is not other and (differs := (one != other) & (one == one)).any():
                 self._doubts[pair] = cell(int(differs.argmax()))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evreport.data.arrow import from_numpy, from_texts
+from evreport.data.arrow import from_numpy, from_texts, without
 from evreport.data.columns import Wanted
 from evreport.data.wording import as_text
 from evreport.errors import InputError
@@ -34,10 +34,12 @@ class Request:
     """The setting that chooses among sheets or tables, where it is not `sheet` or `table`."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class File:
     path: Path
     name: str
+    assumed_encoding: str | None = None
+    """Set as it is read, where its text is not Unicode and no encoding was named."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +83,7 @@ def from_cells(cells: Sequence[Any], numeric: bool) -> pa.Array:
         return from_numpy(np.array([None if cell == "" else cell for cell in cells], np.float64))
     if kinds and kinds <= {datetime.date, datetime.datetime} and all(_is_plain_day(cell) for cell in cells):
         days = np.array([cell.toordinal() - EPOCH.toordinal() if cell else 0 for cell in cells], np.int32)
-        given = from_numpy(np.array([bool(cell) for cell in cells]))
-        return pa.Array.from_buffers(pa.date32(), len(days), [given.buffers()[1], pa.py_buffer(days)])
+        return without(from_numpy(days), np.array([not cell for cell in cells])).cast(pa.date32())
     return from_texts(_without_mark(cell) if numeric and isinstance(cell, float) else as_text(cell) for cell in cells)
 
 

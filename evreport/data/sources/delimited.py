@@ -1,8 +1,8 @@
 """Delimited text. Arrow splits each block of regular lines; the csv module takes a block that has an irregular one."""
 
-import csv
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from evreport.data.arrow import from_numpy, from_texts, to_numpy
 from evreport.data.sources.batch import Batch, File, Request, numbered, one_array
-from evreport.data.sources.layout import Layout, find_layout, records
+from evreport.data.sources.layout import Layout, csv, find_layout, records
 from evreport.data.sources.text import LONGEST_LINE, Block, blocks, too_long
 from evreport.data.wording import counted, quoted
 from evreport.errors import InputError
@@ -73,13 +73,11 @@ def _split_regular(block: Block, layout: Layout) -> Batch | None:
     if any(to_numpy(pc.binary_length(cells[name])).any() for name in surplus):
         return None
     columns = {name: cells[str(position)] for name, position in layout.positions.items()}
-    numbers = range(block.line, block.line + block.lines)
+    numbers: Any = range(block.line, block.line + block.lines)
     if blank := _blank_rows(block, layout, columns):
-        kept = np.ones(block.lines, bool)
-        kept[blank] = False
-        columns = {name: column.filter(from_numpy(kept)) for name, column in columns.items()}
-        return _batch(columns, np.flatnonzero(kept) + block.line, block, layout)
-    return _batch(columns, numbers, block, layout)
+        kept = np.delete(np.arange(block.lines), blank)
+        columns, numbers = {name: column.take(from_numpy(kept)) for name, column in columns.items()}, kept + block.line
+    return Batch(columns, numbered("line", numbers), block.done, points=layout.separator == ",")
 
 
 def _blank_rows(block: Block, layout: Layout, columns: dict[str, pa.Array]) -> list[int]:
@@ -100,8 +98,9 @@ def _split_irregular(block: Block, layout: Layout, file: File) -> tuple[Batch, B
     """Also gives the end of the block, if that is inside quotes. A short row's last cells are empty."""
     rows, numbers, done = [], [], 0
     padding, open_quote = [""] * layout.width, None
+    lines = iter(block.text.decode().split("\n"))
     try:
-        for end, cells in records(block.text.decode().split("\n")[:-1], layout.separator, strict=True):
+        for end, cells in records(lines, layout.separator, strict=True):
             line, done = block.line + done, end
             if not "".join(cells).strip():
                 continue
@@ -123,16 +122,13 @@ def _split_irregular(block: Block, layout: Layout, file: File) -> tuple[Batch, B
             cells += padding[len(cells) :]
             rows.append([cells[position] for position in layout.positions.values()])
             numbers.append(line)
-    except csv.Error as error:
-        if "end of data" not in str(error):
+    except csv.Error:
+        # Only an open quote takes the reader past the empty text that follows the last line end.
+        if next(lines, None) is not None:
             raise InputError(
                 f"{file.name}, line {block.line + done} has a stray quote or line break. "
                 "Put quotes around the whole value, and double any quote inside it."
             ) from None
         open_quote = _after(block, done)
     columns = {name: from_texts(row[position] for row in rows) for position, name in enumerate(layout.positions)}
-    return _batch(columns, np.array(numbers), block, layout), open_quote
-
-
-def _batch(columns: dict[str, pa.Array], numbers: object, block: Block, layout: Layout) -> Batch:
-    return Batch(columns, numbered("line", numbers), block.done, points=layout.separator == ",")
+    return Batch(columns, numbered("line", np.array(numbers)), block.done, points=layout.separator == ","), open_quote

@@ -28,7 +28,8 @@ class Files:
     def __init__(self, source: Any, name: str, cleanup: ExitStack) -> None:
         self.name = name
         with self._explained():
-            self.files = [self._spooled(source, cleanup)] if _is_stream(source) else _expand(Path(source))
+            is_stream = source == "-" or Path(source).is_fifo() or Path(source).is_char_device()
+            self.files = [self._spooled(source, cleanup)] if is_stream else _expand(Path(source))
             self._stamps = self._stamp()
         stop = Event()
         self._digest = cleanup.enter_context(ThreadPoolExecutor(1)).submit(_sha256, self.files, stop)
@@ -80,10 +81,6 @@ class Files:
 
 def _within(name: str, place: Place) -> Place:
     return lambda row: f"{name}, {place(row)}"
-
-
-def _is_stream(source: Any) -> bool:
-    return source == "-" or Path(source).is_fifo() or Path(source).is_char_device()
 
 
 def _sha256(files: Sequence[File], stop: Event) -> str:

@@ -1,11 +1,11 @@
 """Frames in memory: pandas, Polars, Arrow, and a dict of columns. Also the files that pandas reads: SAS and Stata."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
 
+from evreport.data.arrow import is_text
 from evreport.data.columns import Wanted
 from evreport.data.sources.batch import BATCH_ROWS, Batch, File, Request, from_cells, in_batches
 from evreport.errors import InputError
@@ -39,7 +39,7 @@ def read_frame(frame: Any, request: Request) -> Iterator[Batch]:
     where, wanted = f"The {frame_name(frame)}", request.wanted
     if isinstance(frame, Mapping):
         frame = _from_dict(frame)
-    if "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame):
+    if library_of(frame) == "pandas" and hasattr(frame, "columns"):
         columns = _from_pandas(frame, wanted, where)
     elif hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "dtype"):
         if library_of(frame) == "polars":
@@ -93,14 +93,18 @@ def read_sas(file: File, request: Request) -> Iterator[Batch]:
         is_transport = raw.peek(13).startswith(b"HEADER RECORD")
         if is_transport and file.path.stat().st_size % 80:
             raise ValueError("its last record is incomplete")
-        options: Any = (
-            {"format": "xport", "encoding": "latin-1"} if is_transport else {"format": "sas7bdat", "encoding": "infer"}
-        )
-        if request.encoding:
-            options["encoding"] = request.encoding
-        with pd.read_sas(raw, chunksize=BATCH_ROWS // 8, **options) as chunks:
-            exact = (chunk.replace(_TRANSPORT_ZERO, 0.0) if is_transport else chunk for chunk in chunks)
-            yield from _from_chunks(exact, file, request)
+        kind: Any = "xport" if is_transport else "sas7bdat"
+        # A transport file does not say what its encoding is.
+        encoding, first = request.encoding or ("latin-1" if is_transport else "infer"), 1
+        with pd.read_sas(raw, format=kind, encoding=encoding, chunksize=BATCH_ROWS // 8) as chunks:
+            for chunk in chunks:
+                exact = chunk.replace(_TRANSPORT_ZERO, 0.0) if is_transport else chunk
+                columns = _from_pandas(exact, request.wanted, file.name)
+                texts = (text for cells in columns.values() if is_text(cells.type) for text in cells.unique())
+                if is_transport and not request.encoding and not all(str(text).isascii() for text in texts):
+                    file.assumed_encoding = "Latin-1"
+                yield from in_batches(columns, "row", range(first, first + len(chunk)))
+                first += len(chunk)
 
 
 def read_stata(file: File, request: Request) -> Iterator[Batch]:
@@ -109,12 +113,5 @@ def read_stata(file: File, request: Request) -> Iterator[Batch]:
     with pd.read_stata(file.path, iterator=True) as reader:
         header = list(reader.variable_labels())
     used = [header[position] for position in set(request.wanted.locate(header, file.name).values())]
-    yield from _from_chunks([pd.read_stata(file.path, columns=used)], file, request)
-
-
-def _from_chunks(chunks: Iterable[Any], file: File, request: Request) -> Iterator[Batch]:
-    first = 1
-    for chunk in chunks:
-        columns = _from_pandas(chunk.reset_index(drop=True), request.wanted, file.name)
-        yield from in_batches(columns, "row", range(first, first + len(chunk)))
-        first += len(chunk)
+    frame = pd.read_stata(file.path, columns=used)
+    yield from in_batches(_from_pandas(frame, request.wanted, file.name), "row", range(1, len(frame) + 1))

@@ -1,10 +1,11 @@
 """Where a delimited file's header is, and what separates its fields. The names of the columns settle both."""
 
-import csv
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec, module_from_spec
 from itertools import islice
 from statistics import mode
+from typing import Any
 
 from evreport.data.columns import Wanted
 from evreport.data.sources.batch import File
@@ -15,6 +16,12 @@ from evreport.naming import setting
 SEPARATORS = ",;\t| "
 MOST_TITLE_LINES = 200
 _SAMPLE_ROWS = 50
+
+# The limit on a field's size belongs to the module, so a copy of our own leaves the host's limit alone.
+_spec: Any = find_spec("_csv")
+csv = module_from_spec(_spec)
+_spec.loader.exec_module(csv)
+csv.field_size_limit(LONGEST_LINE)
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,6 @@ class Layout:
 
 def records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Each record, after the number of the line on which it ends."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     ends = "\r " if separator == " " else "\r"
     reader = csv.reader(
         (f"{line.rstrip(ends)}\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=strict

@@ -14,7 +14,7 @@ QUIET_SECONDS = 1.0
 
 def read_ahead(batches: Iterator[Batch], name: str) -> Generator[Batch, None, None]:
     """The batches that hold rows. The bar is shown on a terminal only, and is gone when the reading ends."""
-    started, bar, task = time.monotonic(), None, None
+    started, bar = time.monotonic(), None
     with ExitStack() as cleanup:
         reader = cleanup.enter_context(ThreadPoolExecutor(1))
         coming = reader.submit(copy_context().run, lambda: next(batches, None))
@@ -26,8 +26,8 @@ def read_ahead(batches: Iterator[Batch], name: str) -> Generator[Batch, None, No
                 from rich.progress import Progress
 
                 bar = cleanup.enter_context(Progress(console=Console(stderr=True), transient=True))
-                task = bar.add_task(f"Reading {escape(name)}", total=1)
-            if bar is not None and task is not None:
-                bar.update(task, completed=batch.done)
+                bar.add_task(f"Reading {escape(name)}", total=1)
+            if bar is not None:
+                bar.update(bar.task_ids[0], completed=batch.done)
             if batch.columns and len(batch):
                 yield batch

@@ -1,17 +1,14 @@
 """A text file, compressed or not, as blocks of whole lines in UTF-8."""
 
-import bz2
 import codecs
-import gzip
-import lzma
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
-import charset_normalizer
 import numpy as np
-import pyarrow as pa
+from xopen import xopen
 
 from evreport.data.sources.batch import File
 from evreport.data.wording import listed
@@ -20,8 +17,10 @@ from evreport.naming import setting
 
 BLOCK_BYTES = 1 << 21
 LONGEST_LINE = 1 << 24
-# Each of these keeps different text different and never swallows a separator, so a wrong guess changes no figure.
-_GUESSED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_DOS_END = b"\x1a"
+# A few names in a table cannot settle a code page, so Windows-1252 is the only one, and the review says so.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252"]
+_KEEP_ASCII = (None, "utf-8", "utf-8-sig", "cp1252")
 
 
 class Block(NamedTuple):
@@ -35,55 +34,52 @@ class Block(NamedTuple):
     """Whether the file ended here without a line end."""
 
 
-def _only_member(raw: IO[bytes], file: File) -> IO[bytes]:
-    archive = zipfile.ZipFile(raw)
+def unpacked(raw: IO[bytes], file: File) -> IO[bytes]:
+    # Without a name, xopen goes by the content: a browser may unpack a download and keep its .gz.
+    nameless = open(raw.fileno(), "rb", closefd=False)  # noqa: SIM115
+    if (stream := xopen(nameless, "rb", threads=0)) is not nameless or not nameless.peek().startswith(b"PK\3\4"):
+        return stream
+    archive = zipfile.ZipFile(stream)
     members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
     if len(members) != 1:
         raise InputError(f"{file.name} holds {listed(members) or 'no file'}, not one text file. Unpack it first.")
     return archive.open(members[0])
 
 
-_UNPACKERS: dict[bytes, Callable[[Any, File], Any]] = {
-    b"\x1f\x8b": lambda raw, _: gzip.open(raw),  # noqa: SIM115
-    b"BZh": lambda raw, _: bz2.open(raw),  # noqa: SIM115
-    b"\xfd7zXZ": lambda raw, _: lzma.open(raw),  # noqa: SIM115
-    b"\x28\xb5\x2f\xfd": lambda raw, _: pa.CompressedInputStream(raw, "zstd"),
-    b"PK\x03\x04": _only_member,
-}
+def _detect(chunk: bytes, file: File) -> str:
+    # chardet's models add a sixth to the time of a small command, so plain UTF-8 is spared them.
+    with suppress(UnicodeError):
+        if "\0" not in chunk.decode()[:4]:
+            return "utf-8"
+    import chardet
 
-
-def unpacked(raw: Any, file: File) -> IO[bytes]:
-    start = raw.peek(8)
-    return next((unpack(raw, file) for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), raw)
-
-
-def _encoding(start: bytes, file: File) -> str:
-    # A sample that stops inside a character would rule out the right encoding.
-    ends = range(len(start), max(len(start) - 4096, 0), -4) if len(start) == BLOCK_BYTES else ()
-    sample = start[: next((end for end in ends if start[end - 4 : end].isascii()), len(start))]
-    # The library ranks encodings by how much the text looks like prose, which a table does not. Of those that can
-    # read the sample, the right one gives the most lines, and then the fewest characters.
-    readings = charset_normalizer.from_bytes(sample, cp_isolation=_GUESSED, threshold=99, preemptive_behaviour=False)
-    guess = max(readings, key=lambda each: (sum(map(str(each).count, "\r\n")), -len(str(each))), default=None)
-    if guess is None or (guess.encoding.startswith("utf_16") and not any(end in str(guess) for end in "\r\n")):
+    sample = chunk.rstrip(_DOS_END)
+    encoding = chardet.detect(
+        sample, max_bytes=len(chunk), include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
+    )["encoding"]
+    if encoding is None:
         raise InputError(
             f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding with "
             f"{setting('encoding', ...)}; otherwise it may be corrupt or encrypted."
         )
-    return guess.encoding
+    if encoding == "cp1252":
+        file.assumed_encoding = "Windows-1252"
+    return encoding
 
 
 def blocks(file: File, encoding: str | None) -> Iterator[Block]:
     size = file.path.stat().st_size
-    with file.path.open("rb") as raw:
-        stream = unpacked(raw, file)
+    encoding = encoding and codecs.lookup(encoding).name
+    with file.path.open("rb", buffering=0) as raw, unpacked(raw, file) as stream:
         start = stream.read(BLOCK_BYTES)
-        encoding = codecs.lookup(encoding or _encoding(start, file)).name
-        decoder = codecs.getincrementaldecoder(encoding)()
-        rest, line, ends_in_return = b"", 1, False
+        decoder, rest, line, ends_in_return = None, b"", 1, False
         for chunk in chain([start], iter(lambda: stream.read(BLOCK_BYTES), b""), [b""]):
             text = chunk
-            if not (encoding == "utf-8" and chunk.isascii() and not decoder.getstate()[0]):
+            # UTF-16 and UTF-32 without a mark look like ASCII but for their zero bytes.
+            is_ascii = chunk.isascii() and b"\0" not in start[:4]
+            if not is_ascii or encoding not in _KEEP_ASCII or (decoder and decoder.getstate()[0]):
+                encoding = encoding or _detect(chunk, file)
+                decoder = decoder or codecs.getincrementaldecoder(encoding)()
                 try:
                     text = decoder.decode(chunk, final=not chunk).encode()
                 except UnicodeError as error:
@@ -99,15 +95,14 @@ def blocks(file: File, encoding: str | None) -> Iterator[Block]:
             if end := text.rfind(b"\n") + 1:
                 whole, rest = b"".join([rest, memoryview(text)[:end]]), text[end:]
                 lines = int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
-                yield Block(whole, line, lines, 1 if raw.closed else raw.tell() / size)
+                yield Block(whole, line, lines, raw.tell() / size)
                 line += lines
             else:
                 rest += text
             if len(rest) > LONGEST_LINE:
                 raise too_long(file, line)
-        # DOS programs end a file with Ctrl-Z.
-        if rest.strip(b"\x1a"):
-            yield Block(rest.rstrip(b"\x1a") + b"\n", line, 1, 1, is_cut=True)
+        if rest := rest.rstrip(_DOS_END):
+            yield Block(rest + b"\n", line, 1, 1, is_cut=True)
 
 
 def too_long(file: File, line: int) -> InputError:
