@@ -15,6 +15,7 @@ from evreport.settings.data import FILE_DATABASES, PASSWORD_VARIABLE
 
 _CONNECT_SECONDS = 20
 _MOST_TABLES_SEARCHED = 20
+_LOST = ("OperationalError", "InterfaceError", "AdminShutdown")
 # SQLite keeps dates as text, in whatever way they were written.
 _SQLITE_TYPES = dict.fromkeys(["DATE", "DATETIME", "TIMESTAMP"], "string")
 
@@ -35,13 +36,6 @@ def cause(error: BaseException) -> str:
     return next((line.strip().rstrip(".")[:300] for line in text.splitlines() if line.strip()), type(error).__name__)
 
 
-def is_lost(error: BaseException) -> bool:
-    """Whether the server, not the request, is at fault. Python's database drivers share these names."""
-    return type(error).__name__ in ("OperationalError", "InterfaceError", "AdminShutdown") and not isinstance(
-        error, sqlite3.Error
-    )
-
-
 def open_table(url: str, request: Request, cleanup: ExitStack) -> tuple[Any, str]:
     """The table and its name."""
     database = database_name(url)
@@ -55,7 +49,8 @@ def open_table(url: str, request: Request, cleanup: ExitStack) -> tuple[Any, str
     except InputError:
         raise
     except Exception as error:
-        if is_lost(error):
+        # Python's database drivers share these names for a fault of the server, not of the request.
+        if type(error).__name__ in _LOST and not isinstance(error, sqlite3.Error):
             raise OutsideError(f"The connection to {database} was lost: {cause(error)}. Try again.") from None
         asked = "query" if request.query else "table"
         raise InputError(f"{database} cannot give that {asked}: {cause(error)}. Check the {asked}.") from None
@@ -84,10 +79,23 @@ def _connect(url: str, database: str) -> Any:
     except ImportError:
         raise InputError(f"Reading {database} needs its driver. Install ibis-framework[{backend}].") from None
     except Exception as error:
-        if backend in FILE_DATABASES and "lock" not in str(error):
+        if backend in FILE_DATABASES and not _is_in_use(error, path):
             raise InputError(f"{database} is no readable {backend} database: {cause(error)}. Check the file.") from None
-        way_out = "Try again" if backend in FILE_DATABASES else f"Check the address, and {PASSWORD_VARIABLE}"
+        way_out = (
+            "Try again, or check the file"
+            if backend in FILE_DATABASES
+            else f"Check the address, and {PASSWORD_VARIABLE}"
+        )
         raise OutsideError(f"Cannot connect to {database}: {cause(error)}. {way_out}.") from None
+
+
+def _is_in_use(error: Exception, path: Path) -> bool:
+    """DuckDB has one error for a locked file and for one that is no database, so the file's mark tells them apart."""
+    if type(error).__name__ == "IOException":
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(12).endswith(b"DUCK")
+        return True
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
 
 
 class _DuckDB:
