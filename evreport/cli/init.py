@@ -1,15 +1,17 @@
 """evreport init"""
 
 import argparse
-import json
 import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import tomlkit
+
 from evreport.cli.options import add_settings, settings_from
 from evreport.errors import InputError
 from evreport.files import write_atomically
+from evreport.naming import setting
 from evreport.settings import OPTION_SECTIONS, Settings
 
 if TYPE_CHECKING:
@@ -47,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     if target.suffix.lower() != ".toml":
         raise InputError(f"{target} does not end in .toml, so `evreport report` would take it for data. Rename it.")
     if target.exists() and not arguments.force:
-        raise InputError(f"{target} exists. Name another file with -o, or add --force to replace it.")
+        raise InputError(f"{target} exists. Name another file with -o, or add {setting('force')} to replace it.")
     with settings_from(arguments) as settings:
         proposal = propose(settings.data)
     lines = [
@@ -66,16 +68,22 @@ def run(arguments: argparse.Namespace) -> int:
         f"Wrote {target}, with scores from {proposal.score!r} and outcomes from {proposal.truth!r} "
         f"({proposal.labels[0]!r} is positive).\nCheck it, then run: evreport report {target} -o review.pdf"
     )
+    if proposal.assumed_encoding:
+        example = f", as in {proposal.accented!r}" if proposal.accented else ""
+        print(
+            f"The text is not Unicode, so it was read as {proposal.assumed_encoding}{example}. If names look wrong, "
+            f"run this again with {setting('force')} and their encoding, such as {setting('encoding', 'cp1250')}."
+        )
     return 0
 
 
 def _toml(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return str(tomlkit.item(value).as_string())
 
 
 def _line(key: str, value: Any, comment: str = "", active: bool = True) -> str:
-    setting = f"{'' if active else '# '}{key} = {_toml(value)}"
-    return f"{setting:<36} # {comment}" if comment else setting
+    line = f"{'' if active else '# '}{key} = {_toml(value)}"
+    return f"{line:<36} # {comment}" if comment else line
 
 
 def _or(names: list[str]) -> str:

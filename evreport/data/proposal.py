@@ -23,6 +23,7 @@ from evreport.errors import InputError
 from evreport.metrics.counting import count
 from evreport.metrics.ranking import auc
 from evreport.metrics.tally import Flags
+from evreport.naming import setting
 from evreport.settings.data import DataSettings
 
 SAMPLE_ROWS = 100_000
@@ -53,6 +54,9 @@ class Proposal:
     """With the formats that each may have."""
     segments: list[str]
     amounts: list[str]
+    assumed_encoding: str | None
+    accented: str | None
+    """A column's name, an outcome or a proposed segment that shows whether the encoding is right."""
 
 
 @dataclass
@@ -65,7 +69,7 @@ class _Columns:
 
 
 def propose(data: DataSettings) -> Proposal:
-    name, sample = _sample(data)
+    source, sample = _sample(data)
     columns, rows = _Columns(), len(next(iter(sample.values())))
     for column, cells in sample.items():
         if not pa.types.is_nested(cells.type):
@@ -75,8 +79,8 @@ def propose(data: DataSettings) -> Proposal:
     if not scores or not truths:
         lacking = "two outcomes" if scores else "numbers that could be scores"
         raise InputError(
-            f"{name} shows no column of {lacking} in its first {rows:,} rows. Its columns are "
-            f"{listed(sample, 40)}. Name them yourself, with `evreport report SOURCE --score COL --truth COL`."
+            f"{source.name} shows no column of {lacking} in its first {rows:,} rows. Its columns are "
+            f"{listed(sample, 40)}. Name them to `evreport report`, with {setting('score')} and {setting('truth')}."
         )
     scores, truths = scores[:_MOST_CANDIDATES], truths[:_MOST_CANDIDATES]
     classes = {truth: _classes(sample[truth], columns.labels[truth]) for truth in truths}
@@ -102,6 +106,8 @@ def propose(data: DataSettings) -> Proposal:
     if is_reversed and not is_known_pair(*map(label_key, labels[:2])) and _is_probability(values):
         labels, is_reversed = [labels[1], labels[0], *labels[2:]], False
     low, median, high = np.nanquantile(values, [0, 0.5, 1], method="nearest").tolist()
+    segments = [each for each in columns.segments if each not in (truth, score) and not _PREDICTED_NAME.search(each)]
+    names = [*sample, *labels, *(as_text(value) for each in segments[:2] for value in to_coded(sample[each]).values)]
     return Proposal(
         rows,
         score,
@@ -115,22 +121,24 @@ def propose(data: DataSettings) -> Proposal:
         other_truths=[other for other in truths if other != truth],
         dates=columns.dates,
         unclear_dates=columns.unclear_dates,
-        segments=[each for each in columns.segments if each not in (truth, score) and not _PREDICTED_NAME.search(each)],
+        segments=segments,
         amounts=[
             each
             for each in columns.numbers
             if each not in (score, *rivals, *columns.segments) and _could_be_amount(columns.numbers[each])
         ],
+        assumed_encoding=source.assumed_encoding,
+        accented=next((name for name in names if not name.isascii()), None),
     )
 
 
-def _sample(data: DataSettings) -> tuple[str, dict[str, pa.Array]]:
+def _sample(data: DataSettings) -> tuple[Source, dict[str, pa.Array]]:
     with ExitStack() as cleanup:
         source = Source(data.source, Request(Wanted(), data.encoding, data.sheet, data.table, data.query), cleanup)
         batches = source.engine.batches(SAMPLE_ROWS) if source.engine else source.batches()
         if (batch := next(batches, None)) is None:
             raise InputError(f"{source.name} has no rows. It needs one for each case.")
-        return source.name, {name: cells[:SAMPLE_ROWS] for name, cells in batch.columns.items()}
+        return source, {name: cells[:SAMPLE_ROWS] for name, cells in batch.columns.items()}
 
 
 def _sort_column(name: str, cells: pa.Array, data: DataSettings, columns: _Columns) -> None:

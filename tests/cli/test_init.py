@@ -61,6 +61,20 @@ def test_a_german_export_with_awkward_names(rows, proposed):
     assert json.loads(Path("review.json").read_text())["rows"] == 400
 
 
+def test_an_assumed_encoding_is_shown_by_a_name_in_use(rows, cli, tmp_path):
+    table = rows.assign(area=rows.area.replace("W", "Łódź"))
+    table.insert(0, "customer", [f"Żaneta {number}" for number in range(400)])
+    table.to_csv(source := tmp_path / "rows.csv", index=False, encoding="cp1250")
+    words = ("init", source, "-o", tmp_path / "review.toml", "--force")
+    out = cli(*words)[1]
+    assert "read as Windows-1252, as in '£ódŸ'" in out
+    assert "--encoding cp1250" in out
+    assert "Windows-1252" not in cli(*words, "--encoding", "cp1250")[1]
+    table.drop(columns="area").to_csv(source, index=False, encoding="cp1250")
+    out = cli(*words)[1]
+    assert ("read as Windows-1252." in out, "aneta" in out) == (True, False)
+
+
 def test_doubts_are_left_as_comments(rows, proposed):
     points = rows.assign(score=(850 - 500 * rows.pop("risk")).round(), day=["01/02/2026", "03/04/2026"] * 200)
     points.to_csv("points.csv", index=False)
