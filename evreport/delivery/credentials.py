@@ -109,8 +109,8 @@ def _token_from_grant(oauth: OAuthSettings, context: ssl.SSLContext, timeout: fl
         answer = dict(json.loads(content))
     except (ValueError, TypeError):
         answer = {}
-    if status == 200 and isinstance(answer.get("access_token"), str):
-        return answer["access_token"]
+    if status == 200 and isinstance(token := answer.get("access_token"), str):
+        return token
     words = " ".join(str(each) for each in (status, answer.get("error"), answer.get("error_description")) if each)
     said = f"{host} gave no token: {printable(words, [secret, quote_plus(secret)])}."
     if status == 429 or status >= 500:

@@ -58,48 +58,38 @@ def recipients(email: EmailSettings | None, verdict: str | None) -> list[str]:
 
 
 def compose(letter: Letter, email: EmailSettings, message_id: str, attach: bool = True) -> bytes:
-    """In 7 bits, with CRLF. EmailMessage is not used: in several Pythons it loses or adds spaces in a subject."""
-    from email.charset import QP, Charset
+    """In 7 bits, with CRLF."""
     from email.header import Header
-    from email.mime.application import MIMEApplication
-    from email.mime.base import MIMEBase
-    from email.mime.image import MIMEImage
-    from email.mime.multipart import MIMEMultipart
-    from email.mime.text import MIMEText
-    from email.policy import compat32
+    from email.message import EmailMessage
+    from email.policy import SMTP
     from email.utils import formataddr, formatdate
 
-    utf8 = Charset("utf-8")
-    utf8.body_encoding = QP
-
-    def part(text: str, kind: str) -> MIMEBase:
-        return MIMEText(text, kind, utf8)  # type: ignore[arg-type]
-
-    message = part(letter.text, "plain")
+    message = EmailMessage()
+    too_large = f"The PDF is too large for the mail server. It is at {letter.pdf_location}"
+    note = "The whole review is attached as a PDF." if attach else too_large
+    message.set_content(f"{letter.text}\n\n{note}" if letter.html else letter.text, cte="quoted-printable")
     if letter.html:
-        too_large = f"The PDF is too large for the mail server. It is at {letter.pdf_location}"
-        note = "The whole review is attached as a PDF." if attach else too_large
-        chart = MIMEImage(letter.chart, "png")
-        chart["Content-ID"] = f"<chart.{message_id[1:]}"
-        chart.add_header("Content-Disposition", "inline", filename="chart.png")
-        page = letter.html.replace('src="cid:chart"', f'src="cid:chart.{message_id[1:-1]}"')
-        page_part = part(page.replace(_PDF_NOTE, html.escape(note)), "html")
-        related = MIMEMultipart("related", None, [page_part, chart], type="text/html")
-        message = MIMEMultipart("alternative", None, [part(f"{letter.text}\n\n{note}\n", "plain"), related])
+        chart_id = f"chart.{message_id[1:-1]}"
+        page = letter.html.replace('src="cid:chart"', f'src="cid:{chart_id}"').replace(_PDF_NOTE, html.escape(note))
+        message.add_alternative(page, "html", cte="quoted-printable")
+        _, related = message.iter_parts()
+        related.add_related(
+            letter.chart, "image", "png", cid=f"<{chart_id}>", disposition="inline", filename="chart.png"
+        )
+        related.set_param("type", "text/html")
     if letter.pdf and attach:
-        pdf = MIMEApplication(letter.pdf, "pdf")
-        pdf.add_header("Content-Disposition", "attachment", filename=letter.pdf_name)
-        message = MIMEMultipart("mixed", None, [message, pdf])
+        message.add_attachment(letter.pdf, "application", "pdf", filename=letter.pdf_name)
 
+    # Names and the subject are set ready encoded: as it folds a header, EmailMessage loses spaces and quotes.
     shown = {"From": (email.sender,), **_audience(email, letter.verdict), "Bcc": (), "Reply-To": email.reply_to}
     for header, group in shown.items():
         if group:
-            message[header] = ", ".join(formataddr((each.name, each.mailbox)) for each in group)
+            message.set_raw(header, ",\n ".join(formataddr((each.name, each.mailbox)) for each in group))
     subject = " ".join(letter.subject.split())
     # A reader would decode a title that merely looks encoded.
     charset = "us-ascii" if subject.isascii() and "=?" not in subject else "utf-8"
-    message["Subject"] = Header(subject, charset, header_name="Subject")  # type: ignore[assignment]
+    message.set_raw("Subject", Header(subject, charset, header_name="Subject").encode())
     message["Date"] = formatdate(localtime=True)
     message["Message-ID"] = message_id
     message["Auto-Submitted"] = "auto-generated"
-    return message.as_bytes(policy=compat32.clone(linesep="\r\n"))
+    return message.as_bytes(policy=SMTP.clone(max_line_length=998, refold_source="none"))

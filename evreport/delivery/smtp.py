@@ -12,7 +12,8 @@ from evreport.delivery.credentials import TemporaryError, printable, secret_for,
 from evreport.errors import OutsideError
 from evreport.settings.delivery import EmailSettings
 
-_LONGEST_COMMAND = 510
+# A command has at most 510 characters, some of which name the mechanism.
+_LONGEST_INITIAL_RESPONSE = 497
 _LOGIN_NEEDED = 530
 # A server may scan a message before it answers, and giving up then makes a duplicate. RFC 5321 allows ten minutes.
 _DATA_PATIENCE = 10
@@ -39,6 +40,13 @@ class Reply:
     @property
     def is_too_large(self) -> bool:
         return self.code == 552 or self.text.startswith(("5.3.4", "5.2.3"))
+
+
+class _Utf8(str):
+    """`SMTP.auth` encodes its answers as ASCII, though a password may be any UTF-8 (RFC 4616)."""
+
+    def encode(self, encoding: str = "", errors: str = "") -> bytes:
+        return super().encode("utf-8", "surrogateescape")
 
 
 class Server:
@@ -112,7 +120,7 @@ class Server:
         self._smtp.ehlo_or_helo_if_needed()
 
     def _log_in(self, user: str) -> None:
-        """With one mechanism, once. smtplib would try each in turn, and takes ASCII passwords only."""
+        """With one mechanism, once: `SMTP.login` would try each in turn, which may lock the account."""
         offered = self._smtp.esmtp_features.get("auth", "").upper().split()
         usable = ("XOAUTH2",) if self._email.oauth else ("PLAIN", "LOGIN")
         mechanism = next((each for each in usable if each in offered), None)
@@ -126,19 +134,17 @@ class Server:
             "PLAIN": [f"\0{user}\0{self._secret}"],
             "LOGIN": [user, self._secret],
         }
-        lines = [base64.b64encode(each.encode(errors="surrogateescape")).decode() for each in responses[mechanism]]
-        self._secrets |= {self._secret, lines[-1]}
-        command = f"AUTH {mechanism}"
-        if len(lines) == 1 and len(f"{command} {lines[0]}") <= _LONGEST_COMMAND:
-            command += f" {lines.pop()}"
-        answer = self._smtp.docmd(command)
-        # A refused token is answered with one more challenge, which takes an empty line.
-        for line in (*lines, ""):
-            if answer[0] == 334:
-                answer = self._smtp.docmd(line)
-        if not (reply := self._reply(answer)).is_positive:
+        answers = map(_Utf8, responses[mechanism])
+        encoded = base64.b64encode(_Utf8(responses[mechanism][-1]).encode()).decode()
+        self._secrets |= {self._secret, encoded}
+        at_once = mechanism != "LOGIN" and len(encoded) <= _LONGEST_INITIAL_RESPONSE
+        try:
+            # A refused token is answered with one more challenge, which takes an empty line.
+            self._smtp.auth(mechanism, lambda challenge=None: next(answers, ""), initial_response_ok=at_once)
+        except smtplib.SMTPAuthenticationError as error:
+            reply = self._reply((error.smtp_code, error.smtp_error))
             remedy = "Check that the OAuth application may send as this user." if self._email.oauth else _OAUTH_HINT
-            raise self._refusal(reply, f"the login of {user}", f"Check email.user and its secret. {remedy}")
+            raise self._refusal(reply, f"the login of {user}", f"Check email.user and its secret. {remedy}") from None
 
     def fits(self, message: bytes) -> bool:
         limit = self._smtp.esmtp_features.get("size", "")

@@ -1,6 +1,7 @@
 """[schedule] and [email]: when reviews are made, and who gets them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -15,7 +16,7 @@ from evreport.settings.base import FilePath, Names, Section
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ATOM = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
-_LABEL = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
+_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 _MAILBOX = rf"{_ATOM}(\.{_ATOM})*@(localhost|{_LABEL}(\.{_LABEL})+)"
 
 
@@ -32,10 +33,13 @@ def address(written: Any) -> Address:
     named = re.fullmatch(r"([^<>@]*)<([^<>]*)>", text)
     name, mailbox = named.groups() if named else ("", text)
     local, _, domain = mailbox.strip().rpartition("@")
-    try:
-        mailbox = f"{local}@{domain.encode('idna').decode().lower()}"
-    except UnicodeError:
-        mailbox = ""
+    if not domain.isascii():
+        import idna
+
+        # Python's own codec would send straße.de to strasse.de. A domain that stays as it is fails below.
+        with suppress(idna.IDNAError):
+            domain = idna.encode(domain, uts46=True).decode()
+    mailbox = f"{local}@{domain.lower()}"
     if not (text.isprintable() and re.fullmatch(_MAILBOX, mailbox)):
         raise ValueError(
             f"{written!r} is not a mail address. Write one like risk@example.com or Model Risk <risk@example.com>, "

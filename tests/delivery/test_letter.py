@@ -11,7 +11,7 @@ from pypdf import PdfReader
 import evreport as ev
 from evreport.delivery import send_review
 from evreport.delivery.letter import Letter, compose
-from evreport.settings.delivery import EmailSettings
+from evreport.settings.delivery import EmailSettings, address
 
 ANN = "ann@example.com"
 
@@ -71,6 +71,38 @@ def test_any_subject_arrives_as_written(words):
     settings = EmailSettings.checked({"from": ANN, "to": ANN})
     content = compose(Letter(" ".join(["RED:", *words]), "text"), settings, "<1@example.com>")
     assert email.message_from_bytes(content, policy=email.policy.default)["Subject"] == " ".join(["RED:", *words])
+
+
+@pytest.mark.parametrize(
+    ("written", "mailbox"),
+    [
+        ("a@straße.de", "a@xn--strae-oqa.de"),
+        ("a@BÜCHER.local", "a@xn--bcher-kva.local"),
+        ("Name@Localhost", "Name@localhost"),
+        *((each, each) for each in ("a@bank.local", "a@mail.test", "a@hr--desk.example.com", "a@10.0.0.1")),
+    ],
+)
+def test_addresses(written, mailbox):
+    assert address(written).mailbox == mailbox
+
+
+@pytest.mark.parametrize("written", ["a@examplecom", "a@bü cher.de", "ä@example.com", f"a@{'x' * 64}.com"])
+def test_what_is_no_address(written):
+    with pytest.raises(ValueError, match="is not a mail address"):
+        address(written)
+
+
+def test_long_names_and_ids_arrive_whole():
+    names = [f"Müller-Lüdenscheidt, Ann {number}" for number in range(40)] + ["Risk, Model " * 8 + "Desk"]
+    settings = EmailSettings.checked({"from": ANN, "to": [f"{name} <{ANN}>" for name in names]})
+    message_id = f"<{'1' * 24}@{'long.' * 12}example.com>"
+    content = compose(Letter("RED", "ü" * 2000, '<img src="cid:chart">', verdict="red"), settings, message_id)
+    message = email.message_from_bytes(content, policy=email.policy.default)
+    assert [each.display_name for each in message["To"].addresses] == names
+    assert f"Message-ID: {message_id}\r\n".encode() in content
+    assert f"Content-ID: <chart.{message_id[1:]}\r\n".encode() in content
+    assert content.isascii()
+    assert max(map(len, content.split(b"\r\n"))) <= 998
 
 
 def test_a_one_off_from_the_command_line(project, server, cli):
