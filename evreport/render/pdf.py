@@ -1,7 +1,5 @@
 """HTML into PDF, with WeasyPrint."""
 
-import contextlib
-import gc
 import io
 
 from evreport.errors import InputError, OutsideError
@@ -16,9 +14,7 @@ PANGO_REMEDY = (
 def pango_fault() -> str | None:
     """The remedy, where Pango cannot be loaded."""
     try:
-        # WeasyPrint prints a banner of its own before it fails.
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            import weasyprint  # noqa: F401
+        import weasyprint  # noqa: F401
     except OSError:
         return PANGO_REMEDY
     return None
@@ -37,16 +33,10 @@ def render_pdf(html: str, look: ReportSettings, attached_json: bytes | None = No
             Attachment(file_obj=io.BytesIO(attached_json), name="review.json", relationship="Data")
         ]
     fetcher = URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-    collecting = gc.isenabled()
-    # Layout makes many small objects and frees few, so collecting meanwhile only costs time.
-    gc.disable()
     try:
         # With no base, a relative address would be dropped in silence instead of refused.
-        return HTML(string=html, url_fetcher=fetcher, base_url="refused://file/").write_pdf(**options)
+        return bytes(HTML(string=html, url_fetcher=fetcher, base_url="refused://file/").write_pdf(**options))
     except FatalURLFetchingError as error:
         raise InputError(
             f"The template or logo links to something outside the page ({error}). Embed it as a data: URL."
         ) from None
-    finally:
-        if collecting:
-            gc.enable()
