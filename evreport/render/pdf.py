@@ -1,6 +1,8 @@
 """HTML into PDF, with WeasyPrint."""
 
 import io
+import threading
+from contextlib import nullcontext, redirect_stdout
 
 from evreport.errors import InputError, OutsideError
 from evreport.settings.report import ReportSettings
@@ -14,7 +16,9 @@ PANGO_REMEDY = (
 def pango_fault() -> str | None:
     """The remedy, where Pango cannot be loaded."""
     try:
-        import weasyprint  # noqa: F401
+        # WeasyPrint prints a banner before it fails. It is hidden only where no other thread could notice.
+        with redirect_stdout(io.StringIO()) if threading.active_count() == 1 else nullcontext():
+            import weasyprint  # noqa: F401
     except OSError:
         return PANGO_REMEDY
     return None
