@@ -36,6 +36,7 @@ def _environment(sections: tuple[str, ...] = ()) -> Environment:
     )
     environment.globals.update(fmt=fmt, svg=svg, palette=chart, version=VERSION, dense_size=_dense_size)
     environment.tests["kind"] = lambda block, name: type(block).__name__ == name
+    environment.tests["unbroken"] = lambda cell: any(len(word) > 14 for word in cell.split())
     return environment
 
 

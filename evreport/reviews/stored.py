@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from datetime import date
 from functools import cache
-from typing import Annotated, Any, Generic, TypeVar, cast, get_args
+from types import GenericAlias
+from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapSerializer, create_model
 
@@ -52,10 +53,7 @@ class StoredModel(Stored):
         return Performance(self.name, self.threshold, self.optimal_threshold, self.confusion, metrics)
 
 
-Model = TypeVar("Model", bound=StoredModel)
-
-
-class StoredPart(Stored, Generic[Model]):
+class StoredPart(Stored):
     """A segment has a column and a value, and a period its name."""
 
     column: str = ""
@@ -64,7 +62,7 @@ class StoredPart(Stored, Generic[Model]):
     rows: int
     verdict: Verdict
     drift: Drift | None
-    models: list[Model] = Field(min_length=1)
+    models: list[StoredModel]
 
 
 class StoredFinding(Stored):
@@ -95,7 +93,7 @@ class Provenance(Stored):
     control_totals: list[float] | None = None
 
 
-class GenericReview(Stored, Generic[Model]):
+class StoredReview(Stored):
     """It also has the keys that the analyses add."""
 
     format: int
@@ -115,10 +113,10 @@ class GenericReview(Stored, Generic[Model]):
     first_day: date | None
     last_day: date | None
     approximate_intervals: bool
-    models: list[Model] = Field(min_length=1)
+    models: list[StoredModel]
     drift: Drift | None
-    segments: list[StoredPart[Model]]
-    periods: list[StoredPart[Model]]
+    segments: list[StoredPart]
+    periods: list[StoredPart]
     provenance: Provenance
 
     def as_period(self) -> Part:
@@ -126,9 +124,6 @@ class GenericReview(Stored, Generic[Model]):
         raised = frozenset(finding.kind for finding in self.findings if finding.scope == "overall")
         models = tuple(model.performance() for model in self.models)
         return Part("period", "", self.period or "", self.rows, models, self.drift, self.verdict, raised)
-
-
-StoredReview = GenericReview[StoredModel]
 
 
 @cache
@@ -141,8 +136,9 @@ def _composed(analyses: tuple[Any, ...], metrics: tuple[str, ...]) -> type[Store
         else:
             of_review[key] = (kind, None)
     model = create_model("Model", __base__=StoredModel, **of_model)
-    review: Any = GenericReview.__class_getitem__(model)
-    return cast(type[StoredReview], create_model("Review", __base__=review, **of_review))
+    models: Any = (GenericAlias(list, model), Field(min_length=1))
+    parts: Any = (GenericAlias(list, create_model("Part", __base__=StoredPart, models=models)), ...)
+    return create_model("Review", __base__=StoredReview, models=models, segments=parts, periods=parts, **of_review)
 
 
 def review_type() -> type[StoredReview]:
