@@ -42,7 +42,7 @@ __all__ = [
 _HOMES = ("evreport.metrics.value", "evreport.api.arrays", "evreport.api.reports")
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'evreport' has no attribute {name!r}")
     globals()[name] = next(getattr(home, name) for home in map(import_module, _HOMES) if hasattr(home, name))
@@ -51,3 +51,7 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+# Out of a type checker's sight, so that it still reports a misspelt name.
+globals()["__getattr__"] = _load

@@ -17,9 +17,9 @@ def _read(stored: Any) -> float:
     return stored if isinstance(stored, int) else math.nan if stored is None else float(stored)
 
 
-Figure = Annotated[float, PlainValidator(_read), PlainSerializer(_written)]
+Real = Annotated[float, PlainValidator(_read), PlainSerializer(_written)]
 """A number that may be undefined. Whole counts stay whole."""
-Figures = Annotated[
+Reals = Annotated[
     NDArray[np.float64],
     PlainValidator(lambda stored: np.asarray(stored, float)),
     PlainSerializer(lambda numbers: np.where(np.isfinite(numbers), numbers, np.array(None)).tolist()),

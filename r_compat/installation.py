@@ -6,7 +6,7 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
-INSTALL_R = "Install R (on Debian or Ubuntu: apt install r-base-core), or name its home folder with --r-home."
+INSTALL_R = "Install R (on Debian or Ubuntu: apt install r-base-core), or set R_HOME to its home folder."
 INSTALL_RPY2 = 'With R on the PATH, run pip install ".[r]" in the folder that evreport was installed from.'
 _LAUNCHER = Path("bin", "R.exe" if os.name == "nt" else "R")
 

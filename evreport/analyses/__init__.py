@@ -1,11 +1,11 @@
-"""Each analysis owns its result, its checks and the blocks that show it. This list alone names them."""
+"""Each analysis owns its result, its checks and the blocks that show it. A review runs those in this list."""
 
 from evreport.analyses.base import Analysis
 from evreport.analyses.bins import Bins
 from evreport.analyses.calibration import Calibration
 from evreport.analyses.comparison import ModelComparison
 from evreport.analyses.data_quality import DataQuality
-from evreport.analyses.decision import Decisions
+from evreport.analyses.decision import DecisionAnalysis
 from evreport.analyses.parity import Parity
 from evreport.analyses.ranking import Ranking
 from evreport.analyses.segments import Segments
@@ -13,7 +13,7 @@ from evreport.analyses.stability import Stability
 
 ANALYSES: list[type[Analysis]] = [
     DataQuality,
-    Decisions,
+    DecisionAnalysis,
     Ranking,
     Calibration,
     ModelComparison,

@@ -8,8 +8,8 @@ from evreport.analyses.checks import Cause, Check, CheckResult
 from evreport.data.accumulator import Accumulator
 from evreport.data.evidence import Evidence
 from evreport.document.blocks import Block, Fact
+from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
-from evreport.evaluation.whole import Evaluation
 
 
 class Analysis:
@@ -51,5 +51,9 @@ class Analysis:
 
     @classmethod
     def sheets(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """Its sheets of the workbook, from the JSON: a list of rows, equally long columns, or one record."""
+        """Its sheets of the workbook, from the JSON: a list of rows, equally long columns, or one record.
+
+        A sheet that is named like a key of a model takes that key off the sheet "models", and one named "models"
+        adds columns to it.
+        """
         return {key: stored[key] for key in cls.stored_types() if key != "models"}

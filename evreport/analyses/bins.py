@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from evreport.analyses.base import Analysis
 from evreport.data.evidence import Evidence
 from evreport.document import format as fmt
-from evreport.document.blocks import Block, Group, Heading, Table, Text
-from evreport.evaluation.whole import Evaluation
+from evreport.document.blocks import Block, Heading, Stack, Table, Text
+from evreport.evaluation.evaluate import Evaluation
 from evreport.metrics.threshold_table import bin_table
 
 MOST_LISTED = 100
@@ -46,4 +46,4 @@ class Bins(Analysis):
         )
         table = Table([dict(zip(_HEADINGS.split(), row, strict=True)) for row in cells], note=_KEY, dense=True)
         heading = Heading(f"Performance by {'probability' if review.is_probability else 'score'}")
-        yield Group([heading, Text(intro, "intro"), table], "keep" if len(table.rows) <= 12 else "")
+        yield Stack([heading, Text(intro, "intro"), table], "keep" if len(table.rows) <= 12 else "")

@@ -9,10 +9,10 @@ import numpy as np
 from evreport.analyses.calibration import CALIBRATION
 from evreport.analyses.ranking import GINI_FALL, REVERSED
 from evreport.document import format as fmt
-from evreport.document.blocks import Badge, Block, Cell, Group, Table
+from evreport.document.blocks import Badge, Block, Cell, Stack, Table
 from evreport.document.chart import Axis, Chart, Series, axis, whiskers, with_intervals
+from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
-from evreport.evaluation.whole import Evaluation
 from evreport.metrics.catalog import METRIC
 from evreport.metrics.estimate import Estimate
 
@@ -53,13 +53,16 @@ def of_metric(review: Evaluation, parts: Sequence[Part], key: str, reading: str,
     """`kind` is that of the findings to mark."""
     unit = review.units.symbol(METRIC[key].style)
     estimates = [part.champion.metrics[key] for part in parts]
-    return Measure(METRIC[key].title, reading, estimates, [kind in part.raised for part in parts], unit)
+    return Measure(METRIC[key].title, reading, estimates, [kind in part.failed_checks for part in parts], unit)
 
 
 def measures(review: Evaluation, parts: Sequence[Part]) -> Iterator[Measure]:
     yield of_metric(review, parts, "auc", "Higher ranks better.", GINI_FALL.kind)
     if review.is_probability:
-        odds, alerts = [part.champion.odds_ratio for part in parts], [CALIBRATION.kind in part.raised for part in parts]
+        odds, alerts = (
+            [part.champion.odds_ratio for part in parts],
+            [CALIBRATION.kind in part.failed_checks for part in parts],
+        )
         yield Measure("Odds ratio", "Above 1, the scores run too low.", odds, alerts, ideal=1)
     if review.has_values:
         yield of_metric(review, parts, "expected_value", "At today’s threshold.")
@@ -72,7 +75,7 @@ def part_table(review: Evaluation, heading: str, parts: Sequence[Part]) -> Block
     has_psi = any(part.drift and part.drift.against != "other segments" for part in parts)
 
     def row(part: Part) -> dict[str, Cell]:
-        own, drift, has_stake = part.champion.metrics, part.drift, part.raised & {GINI_FALL.kind, REVERSED.kind}
+        own, drift, has_stake = part.champion.metrics, part.drift, part.failed_checks & {GINI_FALL.kind, REVERSED.kind}
         return {
             heading: fmt.name(part.value, 28),
             "Verdict": Badge(part.verdict),
@@ -100,4 +103,4 @@ def part_table(review: Evaluation, heading: str, parts: Sequence[Part]) -> Block
         "reference.": True,
     }
     table = Table(rows, note=" ".join(note for note, applies in notes.items() if applies), words=["Verdict"])
-    return Group([table], "keep" if len(parts) <= 12 else "")
+    return Stack([table], "keep" if len(parts) <= 12 else "")

@@ -13,18 +13,18 @@ from evreport.document import format as fmt
 from evreport.document.blocks import Block, Cell, Columns, Heading, Table, Text
 from evreport.document.chart import Chart, Series, axis, whiskers, with_intervals
 from evreport.document.curve_charts import today_line
+from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
-from evreport.evaluation.whole import Evaluation
 from evreport.metrics.calibration import CalibrationBin, brier_parts, calibration_bins
 from evreport.metrics.catalog import NOT_PROBABILITIES
 from evreport.metrics.threads import parallel_map
 
-OUTCOMES = Check(
+OUTCOME_COUNT = Check(
     "outcomes",
     Cause.DATA,
     topic="calibration",
     title="count of positives",
-    rule="Where there are too few to fit: amber from odds off by {amber:g} times, red from {red:g}",
+    rule="The same from plain counts, where there are too few to fit",
     says="{seen} of {cases} cases were positive, where the scores expect about {expected}",
     remedy="Check that the outcomes are complete{where}.",
     limits=("odds_amber", "odds_red"),
@@ -34,7 +34,7 @@ CALIBRATION = Check(
     Cause.MODEL,
     topic="calibration",
     title="level of the scores",
-    rule="Amber from odds off by {amber:g} times, red from {red:g}",
+    rule="Amber where the odds are off by a factor of {amber:g}, red by {red:g}",
     says="the scores {manner} the odds of “{positive}” by a factor of {size:,.2f}",
     remedy="Recalibrate the scores{where} before reading them as probabilities.",
     limits=("odds_amber", "odds_red"),
@@ -44,7 +44,7 @@ SLOPE = Check(
     Cause.MODEL,
     topic="calibration",
     title="calibration slope",
-    rule="Amber from off by {amber:g} times, red from {red:g}",
+    rule="Amber where it is off by a factor of {amber:g}, red by {red:g}",
     says="the scores are too {manner} to be read as probabilities: the calibration slope is {slope}",
     remedy="Recalibrate the scores before reading them as probabilities.",
     limits=("slope_amber", "slope_red"),
@@ -76,16 +76,16 @@ def _log_odds(rate: float, cases: float) -> float:
 
 class Calibration(Analysis):
     name = "calibration"
-    checks = (OUTCOMES, CALIBRATION, SLOPE)
+    checks = (OUTCOME_COUNT, CALIBRATION, SLOPE)
     models: list[ModelCalibration]
 
     def __init__(self, review: Evaluation, evidence: Evidence) -> None:
         def measure(model: int) -> ModelCalibration:
             own = review.overall.models[model]
-            if own.as_one_bin is None:
+            if own.overall_bin is None:
                 return ModelCalibration(None)
             bins = calibration_bins(evidence.tallies[model])
-            return ModelCalibration(Reliability(bins, own.as_one_bin, brier_parts(bins, own.metrics["brier"].value)))
+            return ModelCalibration(Reliability(bins, own.overall_bin, brier_parts(bins, own.metrics["brier"].value)))
 
         self.models = parallel_map(measure, range(len(evidence.models)))
 
@@ -100,16 +100,16 @@ class Calibration(Analysis):
             yield _either_way(SLOPE, review, review.overall, math.log(slope.value), slope.p_below(1), **words)
 
     def judge_part(self, review: Evaluation, part: Part) -> Iterator[CheckResult]:
-        intercept, whole = part.champion.metrics["calibration_intercept"], part.champion.as_one_bin
+        intercept, whole = part.champion.metrics["calibration_intercept"], part.champion.overall_bin
         if whole is None:
-            yield from (CALIBRATION.not_run(NOT_PROBABILITIES), OUTCOMES.not_run(NOT_PROBABILITIES))
+            yield from (CALIBRATION.not_run(NOT_PROBABILITIES), OUTCOME_COUNT.not_run(NOT_PROBABILITIES))
         elif review.has_enough(part) and not math.isnan(intercept.standard_error):
             words = {
                 "manner": "understate" if intercept.value > 0 else "overstate",
                 "positive": fmt.name(review.positive),
             }
             yield _either_way(CALIBRATION, review, part, intercept.value, intercept.p_below(0), **words)
-            yield OUTCOMES.not_run("the level of the scores was tested instead", applies=False)
+            yield OUTCOME_COUNT.not_run("the level of the scores was tested instead", applies=False)
         else:
             yield CALIBRATION.not_run(intercept.reason or TOO_FEW)
             yield self._count_outcomes(review, part, whole)
@@ -118,11 +118,11 @@ class Calibration(Analysis):
         """Too few outcomes to judge by is itself a fault where the scores expect plenty."""
         cases = whole.effective_cases
         if cases * min(whole.mean_score, 1 - whole.mean_score) < review.settings.limits.least_cases:
-            return OUTCOMES.not_run("the scores expect too few cases of one outcome")
+            return OUTCOME_COUNT.not_run("the scores expect too few cases of one outcome")
         gap = _log_odds(whole.observed.value, cases) - _log_odds(whole.mean_score, cases)
         expected = fmt.about(whole.mean_score * whole.cases)
         words = {"seen": fmt.count(whole.positives), "cases": fmt.count(whole.cases), "expected": expected}
-        return _either_way(OUTCOMES, review, part, gap, whole.jeffreys_p, **words)
+        return _either_way(OUTCOME_COUNT, review, part, gap, whole.jeffreys_p, **words)
 
     def section(self, review: Evaluation) -> Iterator[Block]:
         if (own := self.models[0].calibration) is None:
@@ -154,7 +154,8 @@ class Calibration(Analysis):
             if (own := model["calibration"])
             for number, each in (*enumerate(own["bins"], 1), ("all", own["overall"]))
         ]
-        return {"calibration": rows}
+        parts = [(model["calibration"] or {}).get("brier_parts", {}) for model in stored["models"]]
+        return {"calibration": rows, "models": [{f"brier.{key}": size for key, size in own.items()} for own in parts]}
 
 
 def _bin_row(each: CalibrationBin, units: fmt.Units) -> dict[str, Cell]:

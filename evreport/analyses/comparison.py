@@ -10,11 +10,11 @@ from evreport.analyses.metric_table import shown_metrics
 from evreport.data.evidence import Evidence
 from evreport.data.pairings import Pairings
 from evreport.document import format as fmt
-from evreport.document.blocks import Block, Cell, Group, Heading, Table, Text
-from evreport.evaluation.whole import Evaluation
+from evreport.document.blocks import Block, Cell, Heading, Stack, Table, Text
+from evreport.evaluation.evaluate import Evaluation
 from evreport.metrics import pairing
 from evreport.metrics.estimate import Estimate
-from evreport.storable import Figure
+from evreport.storable import Real
 
 LEAST_AUC_LEAD = 0.005
 _WHO_FLAGS = {
@@ -31,8 +31,8 @@ class Comparison:
 
     models: tuple[str, str]
     auc_difference: Estimate
-    z: Figure
-    p_value: Figure
+    z: Real
+    p_value: Real
     value_difference: Estimate
     """Per case, at today's threshold."""
     flagged_by: Mapping[str, tuple[float, float]]
@@ -97,7 +97,7 @@ class ModelComparison(Analysis):
             *(Text(f"A dash: {reason}.", "note") for reason in reasons if reason),
             Table(list(map(_flagged_row, self.comparisons)), "Who is flagged", "Cases, with positives in brackets."),
         ]
-        yield Group(blocks, "keep" if len(self.comparisons) <= 2 else "")
+        yield Stack(blocks, "keep" if len(self.comparisons) <= 2 else "")
 
     @classmethod
     def sheets(cls, stored: Mapping[str, Any]) -> dict[str, Any]:

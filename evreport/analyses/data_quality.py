@@ -6,7 +6,7 @@ from evreport.analyses.base import Analysis
 from evreport.analyses.checks import Cause, Check, CheckResult
 from evreport.data.evidence import OUTSIDE_PERIOD
 from evreport.document import format as fmt
-from evreport.evaluation.whole import Evaluation
+from evreport.evaluation.evaluate import Evaluation
 
 _WEEKEND_DAYS = 3
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evreport.document import format as fmt
 from evreport.document.blocks import Block, Table, Text
-from evreport.evaluation.whole import Evaluation
+from evreport.evaluation.evaluate import Evaluation
 from evreport.metrics.catalog import METRICS, Metric
 
 

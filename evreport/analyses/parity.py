@@ -1,6 +1,7 @@
 """Parity with an R script, as a part of a review."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from evreport.analyses.base import Analysis
@@ -9,7 +10,7 @@ from evreport.data.evidence import Evidence
 from evreport.data.load import AllRows
 from evreport.document import format as fmt
 from evreport.document.blocks import Block, Fact, Heading, Verdict
-from evreport.evaluation.whole import Evaluation
+from evreport.evaluation.evaluate import Evaluation
 from evreport.settings import Settings
 
 _LEVELS: dict[str, Verdict] = {"identical": "green", "explained": "green", "not run": "amber", "different": "red"}
@@ -49,7 +50,9 @@ class Parity(Analysis):
             yield PARITY.not_run("no R script is named", applies=False)
         else:
             verdict, summary = self.certificate.verdict, fmt.name(self.certificate.summary, 300).rstrip(".")
-            yield PARITY.conclude(review.overall, _LEVELS[verdict], verdict=verdict, summary=summary)
+            result = PARITY.conclude(review.overall, _LEVELS[verdict], verdict=verdict, summary=summary)
+            # A script that did not run is a finding, but nothing was checked.
+            yield replace(result, topic="") if self.certificate.failure else result
 
     def facts(self) -> list[Fact]:
         return [Fact("Parity with R", self.certificate.verdict)] if self.certificate else []
@@ -57,6 +60,6 @@ class Parity(Analysis):
     def section(self, review: Evaluation) -> list[Block]:
         if self.certificate is None:
             return []
-        from evreport.parity.listing import certificate_blocks
+        from evreport.parity.certificate_blocks import certificate_blocks
 
         return [Heading("Parity with R"), *certificate_blocks(self.certificate, level=3)]

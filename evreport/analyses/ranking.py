@@ -15,8 +15,8 @@ from evreport.document import curve_charts
 from evreport.document import format as fmt
 from evreport.document.blocks import Block, Columns, Heading, Table, Text, Verdict
 from evreport.document.chart import MOST_LINES, Chart, Series, axis, steps
+from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
-from evreport.evaluation.whole import Evaluation
 from evreport.metrics.curves import Curves, Depth, depths
 from evreport.metrics.ranking import auc_error_bound
 from evreport.metrics.tally import Tally
@@ -49,7 +49,7 @@ GINI_FALL = Check(
     "gini_fall",
     Cause.MODEL,
     topic="change over time",
-    title="fall in ranking",
+    title="ranking against a reference",
     rule="Amber under {amber:.1%} of the reference’s Gini, red under {red:.1%}",
     says="the model ranks worse than in the {reference}: Gini {now} against {before}",
     remedy="Find out what the model is missing{where}, and consider retraining it.",
@@ -106,7 +106,11 @@ class Ranking(Analysis):
         result = GINI_FALL.judge(part, drift.gini_ratio, limits, reference=drift.against, now=now, before=before)
         result = replace(result.tested(drift.fall_p_value), at_stake=at_stake)
         # Other segments say nothing of change over time.
-        yield replace(result, remedy=_AMONG_PEERS, topic="") if drift.against == "other segments" else result
+        yield (
+            replace(result, remedy=_AMONG_PEERS, topic="ranking among segments")
+            if drift.against == "other segments"
+            else result
+        )
 
     def charts(self, review: Evaluation) -> list[Chart]:
         counts = review.champion.confusion

@@ -8,8 +8,8 @@ from evreport.analyses.by_part import measures, part_table
 from evreport.document import format as fmt
 from evreport.document.blocks import Block, Columns, Heading, Text
 from evreport.document.chart import Axis, Chart
+from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
-from evreport.evaluation.whole import Evaluation
 
 MOST_CHARTED, MOST_LISTED = 12, 20
 

@@ -9,11 +9,11 @@ from evreport.analyses.by_part import MOST_CHARTED_PERIODS, measures, of_metric,
 from evreport.analyses.checks import Cause, Check, CheckResult
 from evreport.analyses.ranking import why_no_reference
 from evreport.document import format as fmt
-from evreport.document.blocks import Block, Columns, Group, Heading, Table, Text
+from evreport.document.blocks import Block, Columns, Heading, Stack, Table, Text
 from evreport.document.chart import Axis, Chart, Series, axis, steps
-from evreport.evaluation.drift import Drift, shows_spread
+from evreport.evaluation.drift import Drift, has_rows_for_psi
+from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
-from evreport.evaluation.whole import Evaluation
 
 MOST_LISTED = 24
 
@@ -38,7 +38,7 @@ class Stability(Analysis):
         drift, limits = part.drift, review.settings.limits
         if drift is None or drift.against == "other segments":
             yield SHIFT.not_run(why_no_reference(review))
-        elif not shows_spread(part.champion.profile, limits.least_cases):
+        elif not has_rows_for_psi(part.champion.profile, limits.least_cases):
             yield SHIFT.not_run("there are too few rows")
         else:
             yield SHIFT.judge(part, drift.psi, limits, reference=drift.against).tested(drift.psi_p_value)
@@ -63,7 +63,7 @@ def _trend(review: Evaluation) -> Iterator[Block]:
     prevalence = of_metric(review, parts, "prevalence", "The share of cases that were positive.")
     labels, judged = [part.value for part in parts], [part.verdict != "grey" for part in parts]
     yield Text(intro, "intro")
-    yield Group([Columns([each.over_time(labels, judged) for each in (*measures(review, parts), prevalence)])], "keep")
+    yield Stack([Columns([each.over_time(labels, judged) for each in (*measures(review, parts), prevalence)])], "keep")
     yield part_table(review, "Period", parts[-MOST_LISTED:])
 
 

@@ -15,7 +15,7 @@ from evreport.document.chart import Chart
 from evreport.document.curve_charts import model_curves, r_charts
 from evreport.document.r_style import threshold_table_text
 from evreport.errors import InputError
-from evreport.metrics.bins import Table, bin_edges, probability_table
+from evreport.metrics.bins import BinColumns, bin_edges, probability_table
 from evreport.metrics.counting import count, count_in_bins
 from evreport.metrics.curves import curves
 from evreport.metrics.optimum import best_entries
@@ -37,7 +37,7 @@ Column = Iterable[Any]
 Label = str | float | np.generic
 
 
-def _frame(columns: Table) -> "DataFrame":
+def _frame(columns: BinColumns) -> "DataFrame":
     import pandas
 
     return pandas.DataFrame(columns)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from evreport.analyses.comparison import Comparison, ModelComparison
-from evreport.analyses.decision import Decisions
+from evreport.analyses.decision import DecisionAnalysis
 from evreport.analyses.decision.policies import Decision
 from evreport.analyses.metric_table import shown_metrics
 from evreport.analyses.ranking import Ranking
@@ -130,7 +130,7 @@ class Review(ReviewResult, _Saved):
     @property
     def decision(self) -> Decision | None:
         """What the champion is worth, and which threshold to use. None where no costs or values were given."""
-        return self.analysis(Decisions).decision
+        return self.analysis(DecisionAnalysis).decision
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:
@@ -167,7 +167,7 @@ class Review(ReviewResult, _Saved):
         """Page one's chart and the ranking charts, with the models overlaid."""
         from evreport.render.figure import figure
 
-        value = [self.analysis(Decisions).headline_chart] if self.decision else []
+        value = [self.analysis(DecisionAnalysis).headline_chart] if self.decision else []
         return figure([*value, *self.analysis(Ranking).charts(self)], self.settings.report.colour)
 
     def __repr__(self) -> str:
@@ -209,7 +209,7 @@ class ParityResult(_Saved):
         return list(self.certificate.defects)
 
     def to_html(self) -> str:
-        from evreport.parity.listing import certificate_document
+        from evreport.parity.certificate_blocks import certificate_document
         from evreport.render.pages import render_page
 
         return render_page(certificate_document(self.certificate), self.settings.report)
@@ -218,7 +218,7 @@ class ParityResult(_Saved):
         return self.certificate.stored()
 
     def __repr__(self) -> str:
-        from evreport.parity.listing import certificate_blocks
+        from evreport.parity.certificate_blocks import certificate_blocks
 
         return as_text("", list(certificate_blocks(self.certificate)))
 

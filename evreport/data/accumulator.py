@@ -31,6 +31,10 @@ class Accumulator(ABC):
     def add(self, rows: "Rows") -> None:
         """Take in one piece of checked rows."""
 
+    def control_totals(self) -> list[float]:
+        """Sums that change with the rows in a way that no tally shows."""
+        return []
+
     def aggregate(self, rows: "EngineRows") -> None:
         """Gather the same from rows that stay in an engine."""
         self.not_run = "it is not computed in an engine"

@@ -36,16 +36,17 @@ def check_arrays(
     truth: Any,
     *,
     positive: Any = None,
-    negative: Any = None,
+    negative: Any = ...,
     weights: Any = None,
     drop_missing: bool = False,
 ) -> Scored:
+    """A caller that has no argument for the negative label leaves `negative` out, and no message then offers it."""
     given = {"scores": scores, "truth": truth} | ({} if weights is None else {"weights": weights})
     columns = {name: _one_column(name, values) for name, values in given.items()}
     _check_alignment(columns)
     numbers = {name: _numbers(name, values) for name, values in columns.items() if name != "truth"}
     with renamed(positive="pos_label", negative="neg_label"):
-        labels = Labels("truth", positive, negative)
+        labels = Labels("truth", positive, None if negative is ... else negative, offers_negative=negative is not ...)
     coded = _coded(columns["truth"])
     classes = labels.classify(coded, "position {}".format)
     names = labels.names()

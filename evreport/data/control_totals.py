@@ -28,4 +28,4 @@ def control_totals(evidence: Evidence) -> list[float]:
                 amounts = (block.sums[key] for key in ("flagged", "passed") if key in block.sums)
                 for row, by_class in enumerate([(block.tp, block.fp), *amounts]):
                     totals[row] += [dot(np.diff(running), factors) for running in by_class]
-    return list(map(float, totals.ravel()))
+    return [*map(float, totals.flat), *(total for each in evidence.accumulators for total in each.control_totals())]

@@ -44,8 +44,8 @@ def label_key(value: Any) -> str:
 class Labels:
     """Classify each piece of a column, then call `names`, which refuses labels that do not make two classes."""
 
-    def __init__(self, column: str, positive: Any, negative: Any) -> None:
-        self._column = column
+    def __init__(self, column: str, positive: Any, negative: Any, offers_negative: bool = True) -> None:
+        self._column, self._offers_negative = column, offers_negative
         self._named = [None if label is None else _spelling(label) for label in (positive, negative)]
         self._positive, self._negative = (None if label is None else _key(label) for label in self._named)
         self._options = (setting("positive"), setting("negative"))
@@ -113,12 +113,14 @@ class Labels:
             if len(unnamed) > 1 or hint or is_other_class:
                 raise InputError(f"{option} is {quoted(label)}, but {holds}.{hint or ' Name one of those.'}")
         if len(found) > 2 and None in self._named:
+            way_out = f"name both {' and '.join(self._options)} to leave the other rows out"
+            way_out = way_out if self._offers_negative else "take those rows out"
             rarest = list(found)[-1]
             first = f", first at {self._first_places[rarest]}" if rarest in self._first_places else ""
             raise InputError(
                 f"{holds}: more than two outcomes ({quoted(found[rarest])} is in "
                 f"{counted(self._seen[rarest].total(), 'row')}{first}). "
-                f"Correct them, or name both {' and '.join(self._options)} to leave the other rows out."
+                f"Correct them, or {way_out}."
             )
         if self._named == [None, None] and not is_known_pair(*found):
             raise InputError(f"{holds}. Name the outcome that high scores predict with {self._ask_for_positive}.")

@@ -36,6 +36,10 @@ class Pairings(Accumulator):
         piece = pair_with_champion(scores, rows.is_positive, rows.terms, tallies, self._thresholds)
         self.pairings = [old + new for old, new in zip(self.pairings, piece, strict=False)] or piece
 
+    def control_totals(self) -> list[float]:
+        sums = (total for each in self.pairings for total in (*each.overlap["weight"].flat, *each.deviations))
+        return [float(np.nan_to_num(total)) for total in sums]
+
     def aggregate(self, rows: "EngineRows") -> None:
         self.pairings = [self._aggregate_one(rows, model) for model in range(1, len(self.evidence.models))]
 

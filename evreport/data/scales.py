@@ -1,7 +1,5 @@
 """Whether a column holds probabilities, and so which threshold it gets."""
 
-import math
-
 from evreport.data.evidence import ScoreColumn
 from evreport.errors import InputError
 from evreport.metrics.tally import Tally
@@ -33,8 +31,6 @@ def score_column(
         raise InputError(f"{runs} and are not probabilities, so the threshold 0.5 does not apply. {way_out}.")
     if threshold is None:
         threshold = DEFAULT_THRESHOLD
-    if not math.isfinite(threshold):
-        raise InputError(f"The threshold is {threshold}. Give a finite number.")
     if looks_like_probability and not 0 <= threshold <= 1:
         meant = f", such as {threshold / 100:g} for {threshold:g}%" if 1 < threshold <= 100 else ""
         otherwise = "" if from_arrays else f" If they are not probabilities, add {setting('ranking_only', True)}."

@@ -34,7 +34,7 @@ class Source:
 
     def __init__(self, source: Any, request: Request, cleanup: ExitStack) -> None:
         if source is None:
-            raise InputError("No source is named. Give a file, a database URL or a frame, or set data.source.")
+            raise InputError("No source is named. Give a file, a database URL or a frame.")
         self.name, self.request = source_name(source), request
         self._given, self._cleanup, self._digest = source, cleanup, hashlib.sha256()
         if request.query and not database_url(source):

@@ -14,11 +14,7 @@ from evreport.settings import Settings, load_settings, spelled_as_keys
 
 def diagnose_review(file: Path) -> Iterator[tuple[str, bool, str]]:
     """Each check's name, whether it passed, and its detail or remedy."""
-    try:
-        settings = load_settings(file)
-    except InputError as error:
-        yield "settings", False, str(error)
-        return
+    settings = load_settings(file)
     yield "settings", True, str(file)
     for name, check in (("source", _source), ("archive", _archive), ("mail", _mail)):
         try:

@@ -110,7 +110,7 @@ $trigger = New-ScheduledTaskTrigger -Daily -At '{job.at:%H:%M}'
 $settings = New-ScheduledTaskSettingsSet -StartWhenAvailable -AllowStartIfOnBatteries -DontStopIfGoingOnBatteries
 $account = Get-Credential "$env:USERDOMAIN\\$env:USERNAME"
 Register-ScheduledTask -TaskName '{job.name}' -Action $action -Trigger $trigger -Settings $settings `
-    -User $exclusions.UserName -Password $exclusions.GetNetworkCredential().Password
+    -User $account.UserName -Password $account.GetNetworkCredential().Password
 """
     return {f"{job.name}.ps1": script}
 

@@ -56,7 +56,7 @@ def send_review(
 
 
 def send_once(review: "Review", email: EmailSettings, saved_pdf: Path | None = None) -> dict[str, str]:
-    from evreport.delivery.summary import letter_for
+    from evreport.delivery.review_mail import letter_for
 
     message, outbox = Message(new_message_id(email), "the review"), Path("outbox").absolute()
     letter = letter_for(review, pdf=saved_pdf.read_bytes() if saved_pdf else None)

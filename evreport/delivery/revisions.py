@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from evreport.data.evidence import OUTSIDE_PERIOD
 from evreport.reviews.stored import StoredReview
@@ -14,9 +17,11 @@ def repeats(new: StoredReview, old: StoredReview) -> bool:
 
 
 def _asked_for(review: StoredReview) -> list[Any]:
-    given, baseline, parity = review.provenance.settings, review.provenance.baseline, vars(review)["parity"]
+    given, baseline, parity = review.provenance.settings, review.provenance.baseline, getattr(review, "parity", None)
     labels = {key: str(label) for key, label in given["data"].items() if key in ("positive", "negative")}
-    limits = {key: limit for key, limit in given["limits"].items() if limit != Limits.model_fields[key].default}
+    limits = review.provenance.changed_limits
+    if limits is None:
+        limits = Limits.checked(given["limits"]).changed
     # Whether R could be run is a matter of the machine, and mending that deserves a revision too.
     script = parity and (parity["script"]["sha256"], parity["failure"] is None)
     reference = baseline and (baseline.sha256 or baseline.name)
@@ -30,8 +35,10 @@ def _has_same_rows(new: StoredReview, old: StoredReview) -> bool:
     totals = [each.provenance.control_totals or [] for each in (new, old)]
     now, before = totals if all(totals) else (list(_sums(new)), list(_sums(old)))
     # Sums differ in their last digits with the order of the rows.
-    return _counts(new) == _counts(old) and all(
-        math.isclose(one, other, rel_tol=1e-11, abs_tol=1e-11) for one, other in zip(now, before, strict=True)
+    return (
+        _counts(new) == _counts(old)
+        and len(now) == len(before)
+        and all(math.isclose(one, other, rel_tol=1e-11, abs_tol=1e-11) for one, other in zip(now, before, strict=True))
     )
 
 
@@ -45,6 +52,10 @@ def _sums(review: StoredReview) -> Iterator[float]:
     """For a review that was stored without control totals: figures that have only one right value."""
     segments = sorted(review.segments, key=lambda part: (part.column, part.value))
     for model in (*review.models, *(model for part in segments for model in part.models)):
-        figures = model.performance().metrics
-        yield from vars(model.confusion).values()
-        yield from (0 if math.isnan(x := figures[key].value) else x for key in ("auc", "brier", "expected_value"))
+        figures = (model.performance().metrics[key].value for key in ("auc", "average_precision", "brier"))
+        ends = model.profile.scores[[0, -1]] if model.profile else ()
+        yield from np.nan_to_num([*vars(model.confusion).values(), model.optimal_threshold, *figures, *ends], posinf=0)
+    if decision := getattr(review, "decision", None):
+        yield from (*vars(decision.matrix).values(), *decision.cell_values.values())
+    for comparison in getattr(review, "comparisons", ()):
+        yield from chain(*comparison.flagged_by.values())

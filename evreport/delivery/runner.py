@@ -133,8 +133,8 @@ class _Run:
                 "The source has no dates and no {period} in its name, so the rows of a past period cannot be picked "
                 f"out. Put them in its place and run with {setting('period', period.label)}, or add to schedule.skip."
             )
+        from evreport.delivery.review_mail import letter_for
         from evreport.delivery.reviewing import review_period
-        from evreport.delivery.summary import letter_for
 
         archived = self.archive.current()
         draft = review_period(self.settings, period, archived)
@@ -160,8 +160,8 @@ class _Run:
             write_index(self.archive, self.settings)
 
     def preview(self, ledger: Ledger, named: Period | None) -> None:
+        from evreport.delivery.review_mail import letter_for
         from evreport.delivery.reviewing import review_period
-        from evreport.delivery.summary import letter_for
 
         queue, email, file = MailQueue(self.settings, self.archive, ledger), self.settings.email, self.archive.file
         due = [] if named else self._due(queue)

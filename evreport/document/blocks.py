@@ -17,10 +17,10 @@ class Heading:
 
 @dataclass(frozen=True)
 class Text:
-    """Without text, it is not shown. Only a terminal shows the style `hint`."""
+    """Without text, it is not shown. A `detail` is for a terminal, and a `hint` for it and the method page."""
 
     text: str
-    style: Literal["", "lead", "intro", "strong", "note", "code", "bullet", "hint"] = ""
+    style: Literal["", "lead", "intro", "strong", "note", "code", "bullet", "detail", "hint"] = ""
 
 
 @dataclass(frozen=True)
@@ -96,14 +96,14 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Group:
+class Stack:
     """The style `keep` holds the blocks on one page."""
 
     blocks: Sequence["Block"]
     style: str = ""
 
 
-Block = Heading | Text | Banner | Badge | Link | Tiles | Facts | Table | Columns | Group | Chart
+Block = Heading | Text | Banner | Badge | Link | Tiles | Facts | Table | Columns | Stack | Chart
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Document:
 def flattened(blocks: Sequence[Block]) -> Iterator[Block]:
     """In reading order, without their layout."""
     for block in blocks:
-        if isinstance(block, Group | Columns):
-            yield from flattened(block.blocks if isinstance(block, Group) else block.cells)
+        if isinstance(block, Stack | Columns):
+            yield from flattened(block.blocks if isinstance(block, Stack) else block.cells)
         else:
             yield block

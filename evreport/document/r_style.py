@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 
 from evreport.document import format as fmt
-from evreport.metrics.bins import Table
+from evreport.metrics.bins import BinColumns
 from evreport.metrics.confusion import Confusion
 from evreport.metrics.threshold_table import ThresholdTable
 
@@ -109,7 +109,7 @@ def _aligned(columns: Sequence[Sequence[str]]) -> list[str]:
     return [" ".join(map(str.rjust, row, widths)) for row in zip(*columns, strict=True)]
 
 
-def _wrapped(table: Table, width: int) -> list[list[str]]:
+def _wrapped(table: BinColumns, width: int) -> list[list[str]]:
     """Columns that do not fit go below, each block starting with the bins again."""
     labels, *columns = (
         [heading, *(cell if position == 0 else _figure(cell, ".10g" if position < 7 else ".4f") for cell in cells)]

@@ -21,7 +21,7 @@ from evreport.metrics.stability import (
 )
 from evreport.metrics.tally import Tally
 from evreport.metrics.value import CostBenefit, gains
-from evreport.storable import Figure, Figures
+from evreport.storable import Real, Reals
 
 Against = Literal["baseline", "earlier periods", "other segments"]
 
@@ -29,16 +29,16 @@ Against = Literal["baseline", "earlier periods", "other segments"]
 @dataclass(frozen=True, eq=False)
 class Drift:
     against: Against
-    reference_auc: Figure
-    gini_ratio: Figure
-    fall_p_value: Figure
-    at_stake: Figure
+    reference_auc: Real
+    gini_ratio: Real
+    fall_p_value: Real
+    at_stake: Real
     """What these rows would have been worth with the reference's recall and specificity, less what they were."""
     prevalence_change: Estimate | None = None
-    psi: Figure = math.nan
+    psi: Real = math.nan
     """NaN against other segments, whose scores may rightly differ."""
-    psi_p_value: Figure = math.nan
-    shares: Annotated[tuple[Figures, ...], Field(exclude=True)] = ()
+    psi_p_value: Real = math.nan
+    shares: Annotated[tuple[Reals, ...], Field(exclude=True)] = ()
     """The reference's and these rows', in each bin of the PSI. They are not stored."""
 
 
@@ -46,7 +46,7 @@ def has_enough(profile: Profile | None, least_cases: int) -> bool:
     return profile is not None and min(profile.effective) >= least_cases - 1e-9
 
 
-def shows_spread(profile: Profile | None, least_cases: int) -> bool:
+def has_rows_for_psi(profile: Profile | None, least_cases: int) -> bool:
     """Whether there are enough rows for PSI, which needs no outcomes: `least_cases` in each decile will do too."""
     return has_enough(profile, least_cases) or (profile is not None and profile.effective_total >= 10 * least_cases)
 

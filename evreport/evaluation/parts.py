@@ -9,7 +9,7 @@ from typing import Literal
 from evreport.data.evidence import Evidence, Group, Origin
 from evreport.document import format as fmt
 from evreport.document.blocks import Verdict
-from evreport.evaluation.drift import Against, Drift, drift_from, drift_from_peers, has_enough, shows_spread
+from evreport.evaluation.drift import Against, Drift, drift_from, drift_from_peers, has_enough, has_rows_for_psi
 from evreport.evaluation.performance import Performance, operating_point, performance
 from evreport.metrics.optimum import best_entries
 from evreport.metrics.stability import Profile, pooled
@@ -32,7 +32,7 @@ class Part:
     models: tuple[Performance, ...]
     drift: Drift | None = None
     verdict: Verdict = "grey"
-    raised: frozenset[str] = frozenset()
+    failed_checks: frozenset[str] = frozenset()
     """The kinds of check that it failed."""
 
     @property
@@ -72,7 +72,7 @@ class PartMaker:
 
     def set_against(self, part: Part, tally: Tally, profile: Profile | None, against: Against) -> Part:
         """The part with its drift, as far as the reference has enough cases to serve as one."""
-        if profile is None or not shows_spread(profile, self.limits.least_cases):
+        if profile is None or not has_rows_for_psi(profile, self.limits.least_cases):
             return part
         if not has_enough(profile, self.limits.least_cases):
             profile = replace(profile, auc=math.nan)
@@ -117,7 +117,7 @@ class PartMaker:
             return False
         fell = drift.gini_ratio <= limits.gini_amber and drift.fall_p_value < _CLEARLY
         shifted = drift.psi >= limits.psi_amber and drift.psi_p_value < _CLEARLY
-        return (fell and has_enough(own, limits.least_cases)) or (shifted and shows_spread(own, limits.least_cases))
+        return (fell and has_enough(own, limits.least_cases)) or (shifted and has_rows_for_psi(own, limits.least_cases))
 
     def _measured(self, scope: Scope, group: Group, profile_cells: int) -> Part:
         """A capacity or a floor binds the whole, not each part, so a part's best threshold is unconstrained."""

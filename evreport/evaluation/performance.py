@@ -26,7 +26,7 @@ class Performance:
     confusion: Confusion
     metrics: Mapping[str, Estimate]
     profile: Profile | None = field(default=None, repr=False)
-    as_one_bin: CalibrationBin | None = field(default=None, repr=False)
+    overall_bin: CalibrationBin | None = field(default=None, repr=False)
     """Observed against expected over all these rows; made with the profile, for probabilities."""
 
     @property
@@ -52,5 +52,5 @@ def performance(column: ScoreColumn, point: OperatingPoint, best: Indices, profi
         confusion=point.confusion,
         metrics=measure(point),
         profile=profile(tally, point.auc, sign * column.threshold, profile_cells) if profile_cells else None,
-        as_one_bin=calibration_bin(tally, 0, len(tally) - 1) if profile_cells and point.is_probability else None,
+        overall_bin=calibration_bin(tally, 0, len(tally) - 1) if profile_cells and point.is_probability else None,
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evreport.metrics.tally import Floats, Indices, Tally
 
-Table = dict[str, Any]
+BinColumns = dict[str, Any]
 """Columns by name, in order."""
 
 
@@ -34,7 +34,7 @@ def edge_names(edges: Sequence[float] | Floats, least_digits: int = 3) -> list[s
     return names
 
 
-def probability_table(tally: Tally, resolution: float) -> Table:
+def probability_table(tally: Tally, resolution: float) -> BinColumns:
     """Bins of equal width, closed on the right; the lowest also holds 0."""
     edges = bin_edges(resolution)
     names = [f"({low},{high}]" for low, high in pairwise(edge_names(edges.tolist()))]
@@ -42,7 +42,7 @@ def probability_table(tally: Tally, resolution: float) -> Table:
     return _table_at(tally, names[::-1], np.append(tally.index_above(edges[:0:-1]), len(tally) - 1))
 
 
-def quantile_table(tally: Tally, resolution: float, sign: int = 1) -> Table:
+def quantile_table(tally: Tally, resolution: float, sign: int = 1) -> BinColumns:
     """Bins of equal count, for scores that are not probabilities. `sign` is that of `Scale`."""
     entries = tally.quantile_entries(len(bin_edges(resolution)) - 1)
     edges = edge_names((sign * np.append(tally.highest, tally.thresholds[entries[1:]])).tolist(), least_digits=6)
@@ -53,12 +53,12 @@ def quantile_table(tally: Tally, resolution: float, sign: int = 1) -> Table:
     return _table_at(tally, names, entries)
 
 
-def _table_at(tally: Tally, names: list[str], entries: Indices) -> Table:
+def _table_at(tally: Tally, names: list[str], entries: Indices) -> BinColumns:
     wide = np.int64 if tally.tp.dtype.kind == "i" else np.float64
     return performance_table(names, tally.tp[entries[1:]].astype(wide), tally.fp[entries[1:]].astype(wide), tally.total)
 
 
-def performance_table(names: list[str], tp: NDArray[Any], fp: NDArray[Any], cases: float) -> Table:
+def performance_table(names: list[str], tp: NDArray[Any], fp: NDArray[Any], cases: float) -> BinColumns:
     """R's 16 columns, from the positives and negatives in each bin and all the bins above it."""
     fn, tn = tp[-1] - tp, fp[-1] - fp
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -11,7 +11,7 @@ from evreport.metrics.estimate import Estimate, effective_trials, normal_estimat
 from evreport.metrics.ranking import missing_class
 from evreport.metrics.tally import BLOCK, ByClass, Floats, Tally, dot
 from evreport.metrics.value import mean_estimate
-from evreport.storable import Figure
+from evreport.storable import Real
 
 MOST_GRADES = 25
 """A model with no more distinct scores than this is read as a set of rating grades."""
@@ -178,9 +178,9 @@ class CalibrationBin:
     positives: float
     mean_score: float
     observed: Estimate
-    jeffreys_p: Figure
+    jeffreys_p: Real
     """Small where the scores understate the rate."""
-    effective_cases: Figure
+    effective_cases: Real
 
 
 def calibration_bin(tally: Tally, first: int, last: int) -> CalibrationBin:

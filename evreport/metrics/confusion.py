@@ -9,7 +9,7 @@ import numpy as np
 from evreport.errors import InputError
 from evreport.metrics.estimate import effective_trials, normal_tail, ratio
 from evreport.metrics.tally import Tally
-from evreport.storable import Figure
+from evreport.storable import Real
 
 
 def four_cells(matrix: Any, name: str) -> list[Any]:
@@ -27,10 +27,10 @@ def four_cells(matrix: Any, name: str) -> list[Any]:
 class Confusion:
     """Counts, weighted counts or probabilities of the four outcomes."""
 
-    tp: Figure
-    fp: Figure
-    fn: Figure
-    tn: Figure
+    tp: Real
+    fp: Real
+    fn: Real
+    tn: Real
 
     def __post_init__(self) -> None:
         for cell, value in vars(self).items():

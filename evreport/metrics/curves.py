@@ -8,22 +8,22 @@ import numpy as np
 from evreport.metrics.estimate import ratio
 from evreport.metrics.tally import Tally
 from evreport.metrics.value import CostBenefit, regret, total_values
-from evreport.storable import Figure, Figures
+from evreport.storable import Real, Reals
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
     """One point a threshold, from infinity (flag nobody) down. Undefined is NaN."""
 
-    threshold: Figures
-    recall: Figures
-    false_positive_rate: Figures
-    precision: Figures
-    share_flagged: Figures
-    lift: Figures
-    cost: Figures
+    threshold: Reals
+    recall: Reals
+    false_positive_rate: Reals
+    precision: Reals
+    share_flagged: Reals
+    lift: Reals
+    cost: Reals
     """What errors cost per case, against a model that makes none."""
-    value: Figures
+    value: Reals
     """The value per case."""
 
     def index_of(self, threshold: float) -> int:
@@ -58,10 +58,10 @@ def outline(tally: Tally, matrix: CostBenefit, *marked: int) -> Curves:
 
 @dataclass(frozen=True)
 class Depth:
-    share_flagged: Figure
-    recall: Figure
-    precision: Figure
-    lift: Figure
+    share_flagged: Real
+    recall: Real
+    precision: Real
+    lift: Real
 
 
 def depths(tally: Tally) -> tuple[Depth, ...]:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from evreport.storable import Figure
+from evreport.storable import Real
 
 Z_95 = 1.959963984540054
 
@@ -12,10 +12,10 @@ Z_95 = 1.959963984540054
 class Estimate:
     """NaN marks what is undefined; `reason` then says why."""
 
-    value: Figure
-    low: Figure = math.nan
-    high: Figure = math.nan
-    standard_error: Figure = math.nan
+    value: Real
+    low: Real = math.nan
+    high: Real = math.nan
+    standard_error: Real = math.nan
     reason: str | None = None
 
     def scaled(self, factor: float, shift: float = 0) -> "Estimate":

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evreport.metrics.tally import Floats, Tally
-from evreport.storable import Figure, Figures
+from evreport.storable import Real, Reals
 
 
 @dataclass(frozen=True, eq=False)
 class DecisionCurve:
-    threshold: Figures
-    net_benefit: Figures
-    flag_everyone: Figures
+    threshold: Reals
+    net_benefit: Reals
+    flag_everyone: Reals
 
 
 def decision_curve(tally: Tally) -> DecisionCurve:
@@ -25,8 +25,8 @@ def decision_curve(tally: Tally) -> DecisionCurve:
 
 @dataclass(frozen=True)
 class MaximumProfit:
-    per_case: Figure
-    share_flagged: Figure
+    per_case: Real
+    share_flagged: Real
 
 
 def convex_hull(tally: Tally) -> Tally:

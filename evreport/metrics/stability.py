@@ -9,20 +9,20 @@ from numpy.typing import ArrayLike
 
 from evreport.metrics.estimate import Estimate, normal_estimate, normal_tail, ratio
 from evreport.metrics.tally import ByClass, Floats, Tally
-from evreport.storable import Figure, Figures
+from evreport.storable import Real, Reals
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
     """As much of a tally as later comparisons need. It is stored in JSON, so old rows need not be kept."""
 
-    scores: Figures
+    scores: Reals
     """Rising. Each has its next float beside it, so that interpolating between them is exact for tied scores."""
-    tp: Figures
+    tp: Reals
     """The positives at or above each score."""
-    fp: Figures
-    effective: tuple[Figure, Figure]
-    auc: Figure
+    fp: Reals
+    effective: tuple[Real, Real]
+    auc: Real
     auc_variance: float
 
     def reaching(self, thresholds: ArrayLike) -> ByClass:

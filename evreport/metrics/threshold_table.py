@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evreport.metrics.bins import Table, probability_table, quantile_table
+from evreport.metrics.bins import BinColumns, probability_table, quantile_table
 from evreport.metrics.confusion import Confusion, confusion_at, squares_at, statistics
 from evreport.metrics.optimum import best_entries
 from evreport.metrics.ranking import auc
@@ -34,7 +34,7 @@ class ThresholdTable:
     auc: float
     optimal_thresholds: Floats
     """All that tie for the lowest cost, the one that flags fewest first."""
-    bins: Table
+    bins: BinColumns
     tally: Tally
     scale: Scale
 
@@ -48,7 +48,7 @@ class ThresholdTable:
         return self.confusion.one_sided
 
 
-def bin_table(tally: Tally, scale: Scale, resolution: float) -> Table:
+def bin_table(tally: Tally, scale: Scale, resolution: float) -> BinColumns:
     if scale.is_probability:
         return probability_table(tally, resolution)
     return quantile_table(tally, resolution, scale.sign)

@@ -13,17 +13,20 @@ from evreport.metrics.confusion import Confusion, four_cells
 from evreport.metrics.estimate import Estimate, normal_estimate, ratio
 from evreport.metrics.tally import ByClass, Floats, Tally
 from evreport.metrics.terms import value_terms
-from evreport.storable import Figure
+from evreport.storable import Real
 
 
 @dataclass(frozen=True)
 class CostBenefit:
-    """What one case of each outcome is worth: benefits positive, costs negative."""
+    """What one case of each outcome is worth: benefits positive, costs negative.
 
-    tp: Figure = 0
-    fp: Figure = 0
-    fn: Figure = 0
-    tn: Figure = 0
+    `tp` is a catch, `fp` a false alarm, `fn` a miss and `tn` a correct pass: `CostBenefit(tp=45, fp=-30)`.
+    """
+
+    tp: Real = 0
+    fp: Real = 0
+    fn: Real = 0
+    tn: Real = 0
 
     def __post_init__(self) -> None:
         for cell, value in vars(self).items():

@@ -19,7 +19,7 @@ from evreport.errors import InputError
 from evreport.naming import setting
 from evreport.parity.battery import battery
 from evreport.parity.case import Case, case_of, spelt
-from evreport.parity.compare import MOST_DIFFERENCES, CaseResult, Coverage, Difference, Effect, Verdict, compare
+from evreport.parity.compare import MOST_DIFFERENCES, CaseResult, Coverage, Difference, Effect, ParityVerdict, compare
 from evreport.parity.figures import Key
 from evreport.parity.legacy import Defect, sorts_last
 from evreport.parity.script import AT_THRESHOLD, BY_PROBABILITY, Script, arguments_of
@@ -48,7 +48,7 @@ class Certificate:
     truth: str | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     """As R was given them."""
-    verdict: Verdict = "not run"
+    verdict: ParityVerdict = "not run"
     cases: Mapping[str, int] = field(default_factory=dict)
     """How many had each verdict."""
     parts: Mapping[str, Coverage] = field(default_factory=dict)
@@ -213,7 +213,7 @@ def _run(certificate: Certificate, script: Script, cases: Sequence[Case]) -> Cer
         if name not in script.routines
     ]
     verdicts = [outcome.verdict for outcome in outcomes]
-    ranked: tuple[Verdict, ...] = ("different", "explained", "identical")
+    ranked: tuple[ParityVerdict, ...] = ("different", "explained", "identical")
     return replace(
         certificate,
         verdict=min(verdicts, key=ranked.index),

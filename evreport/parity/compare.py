@@ -16,7 +16,7 @@ from evreport.parity.figures import BINS, DIRECT_BINS, FigureColumns, Key, our_f
 from evreport.parity.legacy import Defect, direct_bins, possible_defects, with_defects
 from evreport.parity.script import Recording
 
-Verdict = Literal["identical", "explained", "different", "not run"]
+ParityVerdict = Literal["identical", "explained", "different", "not run"]
 MOST_DIFFERENCES = 10
 
 
@@ -66,7 +66,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class CaseResult:
-    verdict: Verdict
+    verdict: ParityVerdict
     parts: Mapping[str, Coverage]
     not_yielded: tuple[Key, ...]
     """What evreport gives and R did not."""
@@ -99,7 +99,7 @@ def compare(case: Case, recording: Recording, defects: Sequence[Defect] | None =
     in_r = r_figures(recording, (table.positive, table.negative))
     keys = [key for key in default if key in in_r]
     from_default = _gaps(keys, in_r, default)
-    verdict: Verdict = "identical" if keys else "not run"
+    verdict: ParityVerdict = "identical" if keys else "not run"
     held_to = from_default
     differences: list[Difference] = []
     effects: list[Effect] = []

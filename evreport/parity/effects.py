@@ -3,7 +3,7 @@
 import numpy as np
 
 from evreport.data.wording import counted, quoted
-from evreport.metrics.bins import Table, bin_edges
+from evreport.metrics.bins import BinColumns, bin_edges
 from evreport.metrics.tally import Tally
 from evreport.metrics.threshold_table import ThresholdTable
 from evreport.parity.case import Case
@@ -50,7 +50,7 @@ def describe(defect: Defect, case: Case, before: ThresholdTable, after: Threshol
             return "R’s bin edges are off by a rounding error, which changes a bin’s label but moves no row."
 
 
-def _binned(bins: Table) -> int:
+def _binned(bins: BinColumns) -> int:
     return int(bins["TP"][-1] + bins["FP"][-1])
 
 

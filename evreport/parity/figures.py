@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evreport.metrics.bins import Table
+from evreport.metrics.bins import BinColumns
 from evreport.metrics.curves import Curves
 from evreport.metrics.threshold_table import ThresholdTable
 from evreport.parity.agreement import CLOSE, EXACT, LOOSE, Tolerance
@@ -68,7 +68,7 @@ FigureColumns = dict[Key, NDArray[Any]]
 """Single figures are columns of one."""
 
 
-def our_figures(table: ThresholdTable, points: Curves, direct: Table) -> FigureColumns:
+def our_figures(table: ThresholdTable, points: Curves, direct: BinColumns) -> FigureColumns:
     """Thresholds are on the scale that R was given."""
     labels = (table.positive, table.negative)
     cells = {_cell(*pair): rows for pair, rows in zip(product(labels, labels), astuple(table.confusion), strict=True)}

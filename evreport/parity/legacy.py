@@ -13,7 +13,7 @@ import numpy as np
 from evreport.data.arrays import Scored
 from evreport.data.wording import as_text
 from evreport.errors import InputError
-from evreport.metrics.bins import Table, bin_edges, edge_names, performance_table
+from evreport.metrics.bins import BinColumns, bin_edges, edge_names, performance_table
 from evreport.metrics.confusion import Confusion, statistics
 from evreport.metrics.counting import count
 from evreport.metrics.optimum import best_entries
@@ -47,7 +47,7 @@ def legacy_threshold_table(scored: Scored, decision: DecisionSettings, label: st
     return _as_r_gives(Case("scores", scored.scores, scored.is_positive, _labels(scored), decision), label)
 
 
-def legacy_probability_table(scored: Scored, levels: Any, resolution: float) -> Table:
+def legacy_probability_table(scored: Scored, levels: Any, resolution: float) -> BinColumns:
     """R's function has no `pos.label`: it takes the last of a factor's `levels`, or the last label."""
     is_last = sorts_last(*_labels(scored))
     if hasattr(levels, "__len__"):
@@ -112,7 +112,7 @@ def with_defects(case: Case, defects: Collection[Defect]) -> ThresholdTable:
     return table
 
 
-def direct_bins(case: Case, defects: Collection[Defect]) -> Table:
+def direct_bins(case: Case, defects: Collection[Defect]) -> BinColumns:
     """The table from `performance.by.probability` itself, which is not told the positive label."""
     table, resolution = case.default, case.decision.resolution
     tally = _other_class(table.tally) if Defect.POSITIVE_LABEL_IGNORED in defects else table.tally
@@ -180,7 +180,7 @@ def r_edges(resolution: float, defects: Collection[Defect]) -> Floats:
     return np.minimum(np.arange(steps + 1) * resolution, 1) if Defect.EDGE_ROUNDING in defects else meant[: steps + 1]
 
 
-def r_bins(tally: Tally, resolution: float, defects: Collection[Defect], cases: float) -> Table:
+def r_bins(tally: Tally, resolution: float, defects: Collection[Defect], cases: float) -> BinColumns:
     """Rows that fall in no bin are in no count, though `cases` still includes them."""
     edges = r_edges(resolution, defects)
     names = [f"({low},{high}]" for low, high in pairwise(edge_names(edges.tolist()))]

@@ -25,7 +25,7 @@ _SHAPES = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class PlotArea:
     left: float
     right: float
     top: float
@@ -40,7 +40,7 @@ def _width(text: str) -> float:
     return FONT_SIZE * sum(1.05 if unicodedata.east_asian_width(c) in "WF" or c in "MWmw%" else 0.64 for c in text)
 
 
-def layout(chart: Chart) -> Layout:
+def layout(chart: Chart) -> PlotArea:
     left = round(7 + (15 if chart.y.label else 0) + max((_width(name) for _, name in chart.y.ticks), default=0))
     right = chart.width - round(max(7, _width(chart.x.ticks[-1][1]) / 2))
     top, bottom = 8, chart.height - (33 if chart.x.label else 19)
@@ -56,7 +56,7 @@ def layout(chart: Chart) -> Layout:
         return "".join(commands)
 
     paths = [(series, path(series)) for series in chart.series]
-    return Layout(left, right, top, bottom, ticks(chart.x, left, right), ticks(chart.y, bottom, top), paths)
+    return PlotArea(left, right, top, bottom, ticks(chart.x, left, right), ticks(chart.y, bottom, top), paths)
 
 
 def swatch(series: Series) -> str:

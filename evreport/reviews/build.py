@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evreport.analyses import ANALYSES
 from evreport.data.control_totals import control_totals
 from evreport.data.load import load_evidence
-from evreport.evaluation.whole import evaluate
+from evreport.evaluation.evaluate import evaluate
 from evreport.reviews.reference import earlier_reviews, load_baseline
 from evreport.reviews.result import ReviewResult
 from evreport.reviews.stored import StoredReview

@@ -1,14 +1,14 @@
 """The last section: how the review was made, and how each check ended."""
 
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from evreport.analyses.checks import CheckResult
 from evreport.document import format as fmt
-from evreport.document.blocks import Badge, Block, Cell, Fact, Facts, Group, Heading, Table
+from evreport.document.blocks import Badge, Block, Cell, Fact, Facts, Heading, Stack, Table
 from evreport.document.provenance import made
 from evreport.reviews.result import ReviewResult
 from evreport.settings import Settings
@@ -40,7 +40,7 @@ def given_settings(settings: Settings) -> dict[str, dict[str, Any]]:
     return {"data": data | labels, "decision": settings.decision.model_dump(mode="json", exclude_defaults=True)}
 
 
-def method(review: ReviewResult) -> Iterator[Block]:
+def method(review: ReviewResult, hints: Iterable[str]) -> Iterator[Block]:
     limits, given = review.settings.limits, given_settings(review.settings)
     origins = [*zip(("Source", "Outcomes"), review.origins, strict=False), ("Baseline", review.baseline)]
     facts = [
@@ -52,17 +52,20 @@ def method(review: ReviewResult) -> Iterator[Block]:
         ),
         *(Fact(role, fmt.name(origin.name, 120), origin.sha256) for role, origin in origins if origin),
         Fact("Settings", _written(given["data"] | given["decision"], "; ")),
+        *(Fact("Hint", hint) for hint in hints),
         made(review.created, versions()),
     ]
 
     def row(result: CheckResult) -> dict[str, Cell]:
         title, ending = result.check.title, f"Not run: {result.reason}" if result.reason else Badge(result.level)
+        title += f" ({result.topic} only)" if result.topic not in ("", result.check.topic) else ""
         return {"Check": title[0].upper() + title[1:], "Rule": result.check.described(limits), "Result": ending}
 
-    yield Group([Heading("Method and provenance"), Facts(facts)], "keep")
-    # A check that does not apply is in the JSON, but would only lengthen this table.
-    rows = [row(result) for result in review.checks if result.topic or not result.reason]
-    yield Group([Table(rows, "The checks", words=["Rule", "Result"])], "checks keep")
+    yield Stack([Heading("Method and provenance"), Facts(facts)], "keep")
+    idle = [result.check.title for result in review.check_results if result.reason and not result.topic]
+    note = f"Do not apply to this review: {fmt.listing(idle, 30)}." if idle else ""
+    rows = [row(result) for result in review.check_results if result.topic or not result.reason]
+    yield Stack([Table(rows, "The checks", note, words=["Rule", "Result"])], "checks keep")
 
 
 def _written(settings: Mapping[str, Any], between: str) -> str:

@@ -25,7 +25,7 @@ def page_one(review: ReviewResult, most_findings: int | None = None) -> Iterator
     yield Text(coverage(review), "note" if shown else "")
     yield Tiles(list(_key_figures(review)))
     yield Text(
-        "" if auc.reason else f"AUC {fmt.number(auc.value)} (95% interval {fmt.interval(auc, fmt.number)}).", "hint"
+        "" if auc.reason else f"AUC {fmt.number(auc.value)} (95% interval {fmt.interval(auc, fmt.number)}).", "detail"
     )
     yield from (block for analysis in review.analyses for block in analysis.page_one(review))
     yield Heading("What should change?")

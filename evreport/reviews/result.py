@@ -7,7 +7,7 @@ from typing import TypeVar
 from evreport.analyses.base import Analysis
 from evreport.analyses.checks import SEVERITY, CheckResult
 from evreport.document.blocks import Verdict
-from evreport.evaluation.whole import Evaluation
+from evreport.evaluation.evaluate import Evaluation
 from evreport.reviews.verdict import Finding
 
 Kind = TypeVar("Kind", bound=Analysis)
@@ -27,7 +27,7 @@ class ReviewResult(Evaluation):
         return next(each for each in self.analyses if isinstance(each, kind))
 
     @property
-    def checks(self) -> list[CheckResult]:
+    def check_results(self) -> list[CheckResult]:
         """One for each kind, over the whole review: its worst result, or else why it was run nowhere."""
         by_check = groupby(self.results, lambda result: result.check)
         return [max(own, key=lambda each: (each.status != "not_run", SEVERITY[each.level])) for _, own in by_check]

@@ -6,7 +6,6 @@ from typing import Any
 from evreport.analyses.base import Analysis
 
 Row = dict[str, Any]
-_OF_A_MODEL_APART = ("profile", "depths", "calibration")
 
 
 def _flat(data: Any, prefix: str = "") -> Row:
@@ -45,15 +44,13 @@ def _by_model(parts: list[Row]) -> list[Row]:
 
 def review_sheets(stored: Mapping[str, Any], analyses: Iterable[Analysis]) -> dict[str, list[Row]]:
     """Each table that has rows, by name."""
-    sheets = {key: stored[key] for key in ("findings", "checks")}
-    sheets["models"] = [
-        _without(model, *_OF_A_MODEL_APART) | _flat((model["calibration"] or {}).get("brier_parts", {}), "brier")
-        for model in stored["models"]
-    ]
-    summary = dict(stored)
+    own, summary = dict[str, Any](), dict(stored)
     for analysis in analyses:
-        sheets |= analysis.sheets(stored)
+        own |= analysis.sheets(stored)
         summary = _without(summary, *analysis.stored_types())
+    added = own.pop("models", [{}] * len(stored["models"]))
+    models = [_without(model, "profile", *own) | more for model, more in zip(stored["models"], added, strict=True)]
+    sheets = {"findings": stored["findings"], "checks": stored["checks"], "models": models, **own}
     sheets |= {key: _by_model(stored[key]) for key in ("segments", "periods")} | {"provenance": stored["provenance"]}
     tables = {name: _rows(data) for name, data in {"summary": _without(summary, *sheets), **sheets}.items()}
     return {name: rows for name, rows in tables.items() if rows}

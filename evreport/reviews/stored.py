@@ -21,7 +21,7 @@ from evreport.metrics import catalog
 from evreport.metrics.confusion import Confusion
 from evreport.metrics.estimate import Estimate, undefined
 from evreport.metrics.stability import Profile
-from evreport.storable import Figure
+from evreport.storable import Real
 
 FORMAT = 1
 
@@ -40,8 +40,8 @@ class StoredModel(Stored):
     """It also has a key for each metric of the catalog and, on all the rows, those that the analyses add."""
 
     name: str
-    threshold: Figure
-    optimal_threshold: Figure
+    threshold: Real
+    optimal_threshold: Real
     confusion: Confusion
     profile: Profile | None = None
     is_probability: bool | None = None
@@ -90,6 +90,7 @@ class Provenance(Stored):
     notes: list[str]
     settings: dict[str, dict[str, Any]]
     versions: dict[str, str]
+    changed_limits: dict[str, Any] | None = None
     control_totals: list[float] | None = None
 
 

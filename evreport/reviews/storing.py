@@ -51,6 +51,7 @@ def stored_review(review: ReviewResult) -> StoredReview:
         "notes": counts.notes,
         "settings": given_settings(review.settings) | {"limits": review.settings.limits.model_dump()},
         "versions": versions(),
+        "changed_limits": review.settings.limits.changed,
         "control_totals": review.control_totals,
     }
     # The other keys are named as the review's own attributes are.
@@ -62,7 +63,7 @@ def stored_review(review: ReviewResult) -> StoredReview:
             "format": FORMAT,
             "headline": page_one.headline(review),
             "findings": findings,
-            "checks": [{"kind": c.check.kind, "status": c.status, "reason": c.reason} for c in review.checks],
+            "checks": [{"kind": c.check.kind, "status": c.status, "reason": c.reason} for c in review.check_results],
             "advice": page_one.advice(review),
             "rows_read": counts.read,
             "rows": counts.evaluated,

@@ -2,7 +2,7 @@
 
 from evreport.data.evidence import RowCounts
 from evreport.data.load import load_evidence, load_rows
-from evreport.evaluation.whole import matrix_of
+from evreport.evaluation.evaluate import matrix_of
 from evreport.metrics.threshold_table import ThresholdTable, threshold_table
 from evreport.settings import Settings
 

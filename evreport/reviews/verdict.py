@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from evreport.analyses.base import Analysis
 from evreport.analyses.checks import SEVERITY, Check, CheckResult
 from evreport.document.blocks import Verdict
+from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
-from evreport.evaluation.whole import Evaluation
 
 Results = dict[Part, list[CheckResult]]
 
@@ -94,14 +94,14 @@ def judge(review: Evaluation, analyses: Sequence[Analysis]) -> tuple[Evaluation,
     def with_verdict(part: Part, own: Iterable[CheckResult]) -> Part:
         failed = _failed(own)
         verdict = _worst((each.level for each in failed), "green" if review.has_enough(part) else "grey")
-        return replace(part, verdict=verdict, raised=frozenset(each.check.kind for each in failed))
+        return replace(part, verdict=verdict, failed_checks=frozenset(each.check.kind for each in failed))
 
     judged = {part: with_verdict(part, results.get(part, results[whole])) for parts in groups for part in parts}
     level = _worst((each.level for own in results.values() for each in _failed(own)), "green")
     judged[whole] = replace(with_verdict(whole, results[whole]), verdict=level if review.has_enough(whole) else "grey")
     if review.period:
         judged[review.periods[-1]] = replace(
-            review.periods[-1], verdict=judged[whole].verdict, raised=judged[whole].raised
+            review.periods[-1], verdict=judged[whole].verdict, failed_checks=judged[whole].failed_checks
         )
     results = {judged[p]: [replace(each, part=each.part and judged[p]) for each in own] for p, own in results.items()}
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from evreport.errors import InputError, suggestion
 from evreport.naming import current_spelling, spelled
 from evreport.periods import Every
-from evreport.settings.base import Section
+from evreport.settings.base import Section, tables_of
 from evreport.settings.data import DataSettings
 from evreport.settings.decision import DecisionSettings
 from evreport.settings.delivery import EmailSettings, ScheduleSettings
@@ -56,11 +56,7 @@ class Settings(Section):
                 raise InputError(f"{name!r} is not an option.{suggestion(name, [*_TABLE_OF, *Settings.model_fields])}")
             if value is None:
                 continue
-            if name in _TABLE_OF:
-                name, value = _TABLE_OF[name], {name: value}
-            # A table keeps its other keys, as the file's limits do beside `limits={...}`.
-            is_table = isinstance(values.get(name), Section | dict) and isinstance(value, Mapping)
-            values[name] = _given(values[name]) | dict(value) if is_table else value
+            values = _merged(values, {_TABLE_OF[name]: {name: value}} if name in _TABLE_OF else {name: value})
         return Settings.checked(values)
 
 
@@ -88,6 +84,15 @@ def _given(section: Any) -> dict[str, Any]:
         fields = type(section).model_fields
         return {fields[name].alias or name: getattr(section, name) for name in section.model_fields_set}
     return dict(section)
+
+
+def _merged(table: Any, changes: Mapping[str, Any], section: type[Section] = Settings) -> dict[str, Any]:
+    """A table keeps its other keys, as a file's limits do beside `limits={...}`."""
+    merged, tables = _given(table or {}), tables_of(section)
+    for key, value in changes.items():
+        inner = tables.get(key)
+        merged[key] = _merged(merged.get(key), value, inner) if inner and isinstance(value, Mapping) else value
+    return merged
 
 
 def load_settings(file: Path) -> Settings:

@@ -58,8 +58,9 @@ def _explain(root: type[Section], fault: Mapping[str, Any], in_file: bool) -> st
         known = tables_of(section)
         path.append(str(step))
         section = known.get(step)
-    is_option = not in_file and (len(path) == 1 or (len(path) == 2 and path[0] != "limits"))
-    place = setting(path[-1]) if is_option else ".".join(path)
+    # An argument or an option is named without its table, unless it is that table.
+    own = path[1:] if len(path) > 1 and path[0] != "limits" else path
+    place = ".".join(path if in_file or not own else [setting(own[0]), *own[1:]])
     if fault["type"] == "extra_forbidden":
         homes = [name for name, table in tables_of(root).items() if table and path[-1] in tables_of(table)]
         hint = f" It belongs under [{homes[0]}]." if homes else suggestion(path[-1], known)

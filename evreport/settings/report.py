@@ -1,7 +1,7 @@
 """[report] and [limits]: how a review looks, and when it raises a finding."""
 
 import re
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -45,6 +45,11 @@ class Limits(Section):
     silent_share: float = Field(0.25, gt=0, le=1, description="share of a period, at its end, that may have no rows")
     least_cases: int = Field(20, ge=2, description="with fewer positives or negatives, the verdict is grey")
     significance: float = Field(0.05, gt=0, lt=1, description="chance of any false alarm in a whole review")
+
+    @property
+    def changed(self) -> dict[str, Any]:
+        """Those that are not the defaults."""
+        return self.model_dump(exclude_defaults=True)
 
     @model_validator(mode="after")
     def _amber_comes_first(self) -> Self:

@@ -65,7 +65,7 @@ def test_one_class_alone(label, positive, names):
     [
         (SCORES, ["churn", "stay", "stay"], {}, "holds 'stay', 'churn'.*pos_label"),
         (SCORES, [1, 2, 2], {}, "pos_label"),
-        (SCORES, [0, 1, 2], {"positive": 1}, "more than two outcomes.*pos_label and neg_label"),
+        (SCORES, [0, 1, 2], {"positive": 1}, "more than two outcomes.*take those rows out"),
         (SCORES, ["churn"] * 3, {"positive": "chrun"}, "Did you mean 'churn'"),
         (SCORES, [1, 1, 1], {"positive": "yes"}, "pos_label is 'yes', but truth holds '1'"),
         (SCORES, ["a", "b", "b"], {"positive": "a", "negative": "z"}, "neg_label is 'z'"),

@@ -174,7 +174,7 @@ def project(tmp_path, authority, request, monkeypatch):
     """Layout and drawing take most of a run, so they are stood in for unless a test also asks for `real_pdf`."""
     if "real_pdf" not in request.fixturenames:
         monkeypatch.setattr("evreport.api.reports.render_pdf", lambda html, *_: b"%PDF-" + html[-2000:].encode())
-        monkeypatch.setattr("evreport.delivery.summary.chart_png", lambda *_: b"\x89PNG")
+        monkeypatch.setattr("evreport.delivery.review_mail.chart_png", lambda *_: b"\x89PNG")
     return Project(tmp_path / "model risk", authority)
 
 

@@ -64,3 +64,8 @@ def test_the_github_workflow_keeps_the_archive_between_runs(project, tmp_path, c
         logs.append("".join(shell(script, tmp_path / runner, **workflow["env"]) for script in scripts))
     assert "Reviewed 2025-01" in logs[0]
     assert "2025-01 is unchanged" in logs[1]
+
+
+def test_the_windows_script_sets_each_variable_that_it_uses(project, cli):
+    script = cli("schedule", project.file, "--format", "windows")[1]
+    assert set(re.findall(r"\$(\w+)", script)) - {"env"} == set(re.findall(r"^\$(\w+) =", script, re.MULTILINE))

@@ -8,9 +8,9 @@ import pytest
 DOOMED = """
 import os, pkgutil, signal, sys
 from datetime import UTC, datetime
-import evreport.api.reports, evreport.delivery.summary
+import evreport.api.reports, evreport.delivery.review_mail
 
-evreport.api.reports.render_pdf = evreport.delivery.summary.chart_png = lambda *_: b"stand-in"
+evreport.api.reports.render_pdf = evreport.delivery.review_mail.chart_png = lambda *_: b"stand-in"
 file, home, name, left = *sys.argv[1:4], int(sys.argv[4])
 home = pkgutil.resolve_name(home)
 step = getattr(home, name)

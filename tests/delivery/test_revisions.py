@@ -44,3 +44,13 @@ def test_the_fourth_digit_of_one_score_makes_one(project):
     project.run(1)
     saved_again(project, lambda rows: rows.assign(p=rows.p.mask(rows.index == 3, rows.p + 0.0001)))
     assert list(project.run(1, period="2025-01").verdicts) == ["2025-01"]
+
+
+def test_a_challenger_joined_to_other_rows_makes_one(project):
+    project.set(data={"score": ["p", "q"]})
+    saved_again(project, lambda rows: rows.assign(q=rows.p**2))
+    project.run(1)
+    saved_again(
+        project, lambda rows: rows.assign(q=rows.groupby(["day", "y"]).q.transform(lambda q: q.to_numpy()[::-1]))
+    )
+    assert list(project.run(1, period="2025-01").verdicts) == ["2025-01"]

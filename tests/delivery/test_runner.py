@@ -179,7 +179,9 @@ def test_parity_that_did_not_run_is_not_green(project, server):
     (project.folder / "legacy.R").write_text("quit()\n")
     project.set(parity={"script": "legacy.R"})
     assert project.run(1).verdicts == {"2025-01": "amber"}
-    assert "not run" in server.to(ANN)[0].get_body(["plain"]).get_content()
+    text = server.to(ANN)[0].get_body(["plain"]).get_content()
+    assert "not run" in text
+    assert "parity" not in text.partition("Checked:")[2].partition(".")[0]
 
 
 def test_one_failing_file_does_not_stop_the_next(project, cli):

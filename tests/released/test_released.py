@@ -11,6 +11,7 @@ import pytest
 import evreport as ev
 from evreport.delivery import run_review
 from evreport.reviews.stored import read_review
+from evreport.settings.report import Limits
 
 APRIL = datetime(2026, 4, 3, tzinfo=UTC)
 
@@ -52,6 +53,19 @@ def test_the_typed_model_loses_nothing_of_a_review(folder, name):
     for origin in read["provenance"]["sources"]:
         assert origin.pop("assumed_encoding") is None
     assert read == before
+
+
+def test_the_default_limits_are_those_that_it_stored(folder):
+    """It did not store which were the user's, so a changed default needs a migration, or it would mail a revision."""
+    assert Limits.checked(stored(folder / "review.json")["provenance"]["settings"]["limits"]).changed == {
+        "psi_amber": 0.12
+    }
+
+
+def test_amounts_that_change_only_below_the_threshold_make_a_revision(folder):
+    rows = pd.read_csv(folder / "scores.csv")
+    rows.assign(balance=rows.balance.mask(rows.pd < 0.2, 500)).to_csv(folder / "scores.csv", index=False)
+    assert list(run_review(folder / "review.toml", "2026-01", now=APRIL).verdicts) == ["2026-01"]
 
 
 def test_a_review_serves_as_a_baseline(folder):

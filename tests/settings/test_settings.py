@@ -77,3 +77,6 @@ def test_limits_in_python_keep_the_files_other_limits(tmp_path):
     (tmp_path / "review.toml").write_text("[limits]\npsi_amber = 0.2\ngini_red = 0.8")
     limits = settings_for(tmp_path / "review.toml", {"limits": {"gini_red": 0.7}}).limits
     assert (limits.psi_amber, limits.gini_red) == (0.2, 0.7)
+    (tmp_path / "review.toml").write_text("[decision.profit]\nlifetime_value = 500")
+    profit = settings_for(tmp_path / "review.toml", {"profit": {"incentive": 20}}).decision.profit
+    assert (profit.lifetime_value, profit.incentive) == (500, 20)

@@ -13,15 +13,15 @@ from evreport.analyses.ranking import depth_table, scores_by_outcome
 from evreport.data.evidence import Evidence
 from evreport.document import curve_charts
 from evreport.document import format as fmt
-from evreport.document.blocks import Block, Columns, Facts, Group, Heading, Text
+from evreport.document.blocks import Block, Columns, Facts, Heading, Stack, Text
 from evreport.document.chart import Chart
+from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.performance import operating_point
-from evreport.evaluation.whole import Evaluation
 from evreport.metrics.confusion import statistics
 from evreport.metrics.curves import depths
 from evreport.metrics.profit import DecisionCurve, MaximumProfit, decision_curve
 from evreport.naming import setting
-from evreport.storable import Figure, Figures
+from evreport.storable import Real, Reals
 
 MOST_TIES = 100
 
@@ -46,15 +46,15 @@ CONSTRAINT = Check(
 
 @dataclass(frozen=True, eq=False)
 class ModelDecision:
-    best_value: Figure | None
+    best_value: Real | None
     """Per case, at the best threshold on these rows. NaN where none meets the constraints."""
-    tied_thresholds: Figures
+    tied_thresholds: Reals
     tied_threshold_count: int
-    statistics: Mapping[str, Figure]
+    statistics: Mapping[str, Real]
     maximum_profit: MaximumProfit | None
 
 
-class Decisions(Analysis):
+class DecisionAnalysis(Analysis):
     name = "decision"
     checks = (BELOW_NOBODY, BELOW_EVERYONE, CONSTRAINT)
     models: list[ModelDecision]
@@ -116,7 +116,7 @@ class Decisions(Analysis):
             shown.append(depth_table(self._depths))
         yield Heading("What is it worth?" if self.decision else "What does it catch?")
         yield Text(sentences.worth(review, self.decision), "lead")
-        yield Columns([Group(shown), self.headline_chart])
+        yield Columns([Stack(shown), self.headline_chart])
         if self.decision is None:
             yield Text(f"For a value and a threshold, add {setting('value', 'tp=45,fp=-30')} or the like.", "hint")
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from evreport.evaluation.whole import Evaluation
+from evreport.evaluation.evaluate import Evaluation
 from evreport.metrics.catalog import OperatingPoint
 from evreport.metrics.confusion import confusion_at
 from evreport.metrics.estimate import Estimate
@@ -28,16 +28,16 @@ from evreport.metrics.value import (
     value_change,
 )
 from evreport.settings.decision import DecisionSettings
-from evreport.storable import Figure
+from evreport.storable import Real
 
 
 @dataclass(frozen=True)
 class Policy:
     """One way of deciding, and what it yields on these rows."""
 
-    threshold: Figure
-    flagged: Figure
-    caught: Figure
+    threshold: Real
+    flagged: Real
+    caught: Real
     total: float
     per_case: float
     allowed: bool
@@ -57,7 +57,7 @@ class Advice:
 class CostScenario:
     false_alarm_factor: float
     """On what a false alarm loses, against what a catch gains."""
-    threshold: Figure
+    threshold: Real
     """The best one then."""
 
 
@@ -66,14 +66,14 @@ class Decision:
     matrix: CostBenefit
     """Where values come row by row, their means."""
     currency: str
-    break_even: Figure
+    break_even: Real
     cell_values: Mapping[str, float]
     policies: Mapping[str, Policy]
     """today, best (unless none is allowed), everyone and nobody."""
     leads: Mapping[str, Estimate]
     """Today's total less that of flagging everyone, and nobody."""
     advice: Advice
-    about_as_good: tuple[Figure, Figure] | None
+    about_as_good: tuple[Real, Real] | None
     if_costs_differ: list[CostScenario]
     break_even_loss: Estimate | None
     """The total lost by using the break-even probability as the threshold, where that loss is significant."""

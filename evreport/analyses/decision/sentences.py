@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from evreport.analyses.decision.policies import Decision
 from evreport.document import format as fmt
 from evreport.document.blocks import Fact
-from evreport.evaluation.whole import Evaluation
+from evreport.evaluation.evaluate import Evaluation
 from evreport.metrics.profit import MaximumProfit
 from evreport.metrics.tally import Floats
 
@@ -38,7 +38,11 @@ def worth(review: Evaluation, decision: Decision | None) -> str:
         sentence += f": {units.total(lead)} better than flagging no one"
     for policy, whom in WHOM.items():
         shortfall = -decision.leads[policy].value
-        if shortfall > 0 and decision.policies[policy].allowed and f"below_{policy}" not in review.overall.raised:
+        if (
+            shortfall > 0
+            and decision.policies[policy].allowed
+            and f"below_{policy}" not in review.overall.failed_checks
+        ):
             more = units.total(shortfall)
             sentence += f". Flagging {whom} would have done {more} better here, though that could be chance"
     return f"{sentence}."

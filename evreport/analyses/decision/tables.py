@@ -8,9 +8,9 @@ from itertools import chain
 from evreport.analyses.decision.policies import Decision
 from evreport.analyses.decision.sentences import WHOM, constraints
 from evreport.document import format as fmt
-from evreport.document.blocks import Block, Cell, Columns, Group, Heading, Table, Text
+from evreport.document.blocks import Block, Cell, Columns, Heading, Stack, Table, Text
 from evreport.document.r_style import caret_groups, why_undefined
-from evreport.evaluation.whole import Evaluation
+from evreport.evaluation.evaluate import Evaluation
 
 _RESULTS = {
     "tp": "Caught (true positive)",
@@ -62,4 +62,4 @@ def caret_tables(review: Evaluation, statistics: Mapping[str, float]) -> Block:
     thirds = Columns([Table(rows[start : start + 6]) for start in (0, 6, 12)], across=3)
     undefined = f"A dash is undefined: {why_undefined(review.champion.confusion)}."
     note = Text(undefined if any(map(math.isnan, statistics.values())) else "", "note")
-    return Group([Heading("Statistics, as R’s caret names them", 3), thirds, note], "statistics keep")
+    return Stack([Heading("Statistics, as R’s caret names them", 3), thirds, note], "statistics keep")

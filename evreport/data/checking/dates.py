@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evreport.data.arrow import decoded, is_text, to_numpy, without
-from evreport.data.checking.notations import Cell, Notations, Unreadable, read_distinct
+from evreport.data.checking.notations import Notations, SourceCell, Unreadable, read_distinct
 from evreport.data.sources.batch import EPOCH, Place
 from evreport.data.wording import MISSING, quoted
 from evreport.errors import InputError
@@ -39,7 +39,7 @@ _WEEKDAY = re.compile(
 
 
 class UnclearDateOrder(InputError):
-    def __init__(self, name: str, cell: Cell, formats: list[str]) -> None:
+    def __init__(self, name: str, cell: SourceCell, formats: list[str]) -> None:
         super().__init__(
             f"{cell.place}: {quoted(name)} holds {quoted(cell.text)}, and no date there settles the order of "
             f"day, month and year. Name it with {' or '.join(setting('date_format', each) for each in formats)}."
@@ -79,7 +79,7 @@ class DateColumn:
                 self._notations.add(self._days(cells))
             except Unreadable as failure:
                 text = cells[failure.row :][:1].cast(pa.string())[0].as_py()
-                raise self._refusal(Cell(place(failure.row), text)) from None
+                raise self._refusal(SourceCell(place(failure.row), text)) from None
             return
         if pa.types.is_floating(cells.type):
             cells = without(cells, np.isnan(to_numpy(cells)))
@@ -138,7 +138,7 @@ class DateColumn:
             raise ValueError
         return day_number(day)
 
-    def _refusal(self, cell: Cell) -> InputError:
+    def _refusal(self, cell: SourceCell) -> InputError:
         holds = f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}"
         if self._format:
             return InputError(

@@ -23,7 +23,7 @@ class Unreadable(Exception):
         self.row = row
 
 
-class Cell(NamedTuple):
+class SourceCell(NamedTuple):
     place: str
     text: str
 
@@ -43,9 +43,9 @@ def read_distinct(texts: pa.Array, read: Callable[[str], Any], missing: Any, kin
 class Notations:
     def __init__(self, ways: Iterable[str]) -> None:
         self.parts: dict[str, list[NDArray[Any]]] = {way: [] for way in ways}
-        self.ruled_out_by: Cell | None = None
+        self.ruled_out_by: SourceCell | None = None
         """The latest cell that a way could not read."""
-        self._doubts: dict[tuple[str, str], Cell] = {}
+        self._doubts: dict[tuple[str, str], SourceCell] = {}
 
     def add(self, values: NDArray[Any]) -> None:
         """Values that need no reading."""
@@ -57,7 +57,7 @@ class Notations:
         texts: pa.Array,
         place: Place,
         read: Callable[[pa.Array, str], NDArray[Any]],
-        refusal: Callable[[Cell], InputError],
+        refusal: Callable[[SourceCell], InputError],
     ) -> None:
         failures = []
         for way in list(self.parts):
@@ -69,8 +69,8 @@ class Notations:
                 del self.parts[way]
                 failures.append(failure.row)
 
-        def cell(row: int) -> Cell:
-            return Cell(place(row), texts[row].as_py())
+        def cell(row: int) -> SourceCell:
+            return SourceCell(place(row), texts[row].as_py())
 
         failures.sort()
         last = failures.pop() if not self.parts else None
@@ -84,7 +84,7 @@ class Notations:
                 self._doubts[pair] = cell(int(differs.argmax()))
 
     @property
-    def doubt(self) -> Cell | None:
+    def doubt(self) -> SourceCell | None:
         """A cell on which two of the remaining ways disagree."""
         return next((cell for pair, cell in self._doubts.items() if set(pair) <= set(self.parts)), None)
 

@@ -14,7 +14,7 @@ from babel.numbers import is_currency
 from numpy.typing import NDArray
 
 from evreport.data.arrow import decoded, from_numpy, from_texts, is_text, to_numpy, without
-from evreport.data.checking.notations import Cell, Notations, Unreadable, read_distinct
+from evreport.data.checking.notations import Notations, SourceCell, Unreadable, read_distinct
 from evreport.data.sources.batch import Place
 from evreport.data.wording import MISSING, quoted
 from evreport.errors import InputError
@@ -145,7 +145,7 @@ class NumberColumn:
         whole = parts["whole"].replace(parts["gap"] or " ", "")
         return float(f"{'-' * minuses}{whole}.{parts['fraction'] or ''}e{exponent}")
 
-    def _refusal(self, cell: Cell) -> InputError:
+    def _refusal(self, cell: SourceCell) -> InputError:
         holds = f"{cell.place}: {quoted(self.name)} holds {quoted(cell.text)}"
         for mark, word in _MARKS.items():
             with suppress(ValueError):

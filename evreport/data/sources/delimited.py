@@ -12,14 +12,14 @@ import pyarrow.csv
 from evreport.data.arrow import from_numpy, from_texts, to_numpy
 from evreport.data.sources.batch import Batch, File, Request, numbered, one_array
 from evreport.data.sources.layout import Layout, csv, find_layout, records
-from evreport.data.sources.text import LONGEST_LINE, Block, blocks, too_long
+from evreport.data.sources.text import LONGEST_LINE, TextChunk, blocks, too_long
 from evreport.data.wording import counted, quoted
 from evreport.errors import InputError
 
 
 def read_delimited(file: File, request: Request) -> Iterator[Batch]:
     stream = blocks(file, request.encoding)
-    first = next(stream, Block(b"", 1, 0, 1))
+    first = next(stream, TextChunk(b"", 1, 0, 1))
     if len(first.text) < 1 << 16 and (second := next(stream, None)):
         first = _joined(first, second)
     layout = find_layout(first.text, request.wanted, file)
@@ -39,15 +39,15 @@ def read_delimited(file: File, request: Request) -> Iterator[Batch]:
         raise InputError(f"{file.name}, line {open_quote.line} opens a quote that is never closed. Close or remove it.")
 
 
-def _joined(first: Block, second: Block) -> Block:
+def _joined(first: TextChunk, second: TextChunk) -> TextChunk:
     return second._replace(text=first.text + second.text, line=first.line, lines=first.lines + second.lines)
 
 
-def _after(block: Block, lines: int) -> Block:
+def _after(block: TextChunk, lines: int) -> TextChunk:
     return block._replace(text=block.text.split(b"\n", lines)[-1], line=block.line + lines, lines=block.lines - lines)
 
 
-def _split_regular(block: Block, layout: Layout) -> Batch | None:
+def _split_regular(block: TextChunk, layout: Layout) -> Batch | None:
     """None unless every line is one row of the usual width."""
     if layout.is_padded or (block.is_cut and layout.width < layout.fields):
         return None
@@ -80,7 +80,7 @@ def _split_regular(block: Block, layout: Layout) -> Batch | None:
     return Batch(columns, numbered("line", numbers), block.done, points=layout.separator == ",")
 
 
-def _blank_rows(block: Block, layout: Layout, columns: dict[str, pa.Array]) -> list[int]:
+def _blank_rows(block: TextChunk, layout: Layout, columns: dict[str, pa.Array]) -> list[int]:
     """Lines of separators alone are no rows. A line with a value in any column is one, and must be counted."""
     suspects = np.ones(block.lines, bool)
     for column in columns.values():
@@ -94,7 +94,7 @@ def _blank_rows(block: Block, layout: Layout, columns: dict[str, pa.Array]) -> l
     return [row for row in np.flatnonzero(suspects).tolist() if not lines[row].strip(nothing)]
 
 
-def _split_irregular(block: Block, layout: Layout, file: File) -> tuple[Batch, Block | None]:
+def _split_irregular(block: TextChunk, layout: Layout, file: File) -> tuple[Batch, TextChunk | None]:
     """Also gives the end of the block, if that is inside quotes. A short row's last cells are empty."""
     rows, numbers, done = [], [], 0
     padding, open_quote = [""] * layout.width, None

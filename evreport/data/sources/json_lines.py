@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from evreport.data.sources.batch import Batch, File, Request, from_cells, numbered, one_array
-from evreport.data.sources.text import Block, blocks
+from evreport.data.sources.text import TextChunk, blocks
 from evreport.errors import InputError
 
 _SAMPLE_LINES = 2000
@@ -40,7 +40,7 @@ def read_json_lines(file: File, request: Request) -> Iterator[Batch]:
             yield Batch(columns, numbered("line", list(rows)), block.done)
 
 
-def _typed(block: Block, types: dict[str, pa.DataType]) -> pa.Table | None:
+def _typed(block: TextChunk, types: dict[str, pa.DataType]) -> pa.Table | None:
     try:
         table = pyarrow.json.read_json(
             pa.BufferReader(block.text),
@@ -51,7 +51,7 @@ def _typed(block: Block, types: dict[str, pa.DataType]) -> pa.Table | None:
     return table if len(table) == block.lines else None
 
 
-def _objects(block: Block, file: File, most: int) -> dict[int, dict[str, Any]]:
+def _objects(block: TextChunk, file: File, most: int) -> dict[int, dict[str, Any]]:
     """By line number."""
     rows = {}
     for number, line in enumerate(block.text.split(b"\n", most)[:-1], block.line):

@@ -23,7 +23,7 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _KEEP_ASCII = (None, "utf-8", "utf-8-sig", "cp1252")
 
 
-class Block(NamedTuple):
+class TextChunk(NamedTuple):
     text: bytes
     """Ends with a line feed."""
     line: int
@@ -67,7 +67,7 @@ def _detect(chunk: bytes, file: File) -> str:
     return encoding
 
 
-def blocks(file: File, encoding: str | None) -> Iterator[Block]:
+def blocks(file: File, encoding: str | None) -> Iterator[TextChunk]:
     size = file.path.stat().st_size
     encoding = encoding and codecs.lookup(encoding).name
     with file.path.open("rb", buffering=0) as raw, unpacked(raw, file) as stream:
@@ -95,14 +95,14 @@ def blocks(file: File, encoding: str | None) -> Iterator[Block]:
             if end := text.rfind(b"\n") + 1:
                 whole, rest = b"".join([rest, memoryview(text)[:end]]), text[end:]
                 lines = int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
-                yield Block(whole, line, lines, raw.tell() / size)
+                yield TextChunk(whole, line, lines, raw.tell() / size)
                 line += lines
             else:
                 rest += text
             if len(rest) > LONGEST_LINE:
                 raise too_long(file, line)
         if rest := rest.rstrip(_DOS_END):
-            yield Block(rest + b"\n", line, 1, 1, is_cut=True)
+            yield TextChunk(rest + b"\n", line, 1, 1, is_cut=True)
 
 
 def too_long(file: File, line: int) -> InputError:

@@ -12,8 +12,8 @@ from evreport.document.blocks import (
     Document,
     Fact,
     Facts,
-    Group,
     Heading,
+    Stack,
     Table,
     Text,
     Verdict,
@@ -27,11 +27,11 @@ _COLOURS: dict[str, Verdict] = {"identical": "green", "explained": "amber", "dif
 
 def certificate_document(certificate: Certificate) -> Document:
     lines = Columns([Text(words, "note") for words in ("Reviewed by", "Signature", "Date")], across=3)
-    signatures = [Group([lines], "signatures keep")] if certificate.parts else []
+    signatures = [Stack([lines], "signatures keep")] if certificate.parts else []
     return Document(
         f"Parity with {certificate.script.name}",
         f"Parity certificate · {fmt.day(certificate.created)}",
-        {"parity": [Group(list(certificate_blocks(certificate)), "certificate"), *signatures]},
+        {"parity": [Stack(list(certificate_blocks(certificate)), "certificate"), *signatures]},
     )
 
 
@@ -52,7 +52,7 @@ def certificate_blocks(certificate: Certificate, level: Literal[2, 3] = 2) -> It
     for effect in certificate.effects:
         cases = "" if certificate.data else f" in {fmt.plural(effect.cases, 'case')}, first “{effect.case}”"
         changes = Text(f"{effect.defect} changes {fmt.plural(effect.figures, 'figure')}{cases}", "strong")
-        yield Group([changes, Text(fmt.name(effect.sentence, 600))], "keep")
+        yield Stack([changes, Text(fmt.name(effect.sentence, 600))], "keep")
     if certificate.parts:
         held_to = "that default" if certificate.verdict == "identical" else "legacy=True, which has the known defects"
         yield Heading("What was compared", level)
@@ -65,7 +65,7 @@ def certificate_blocks(certificate: Certificate, level: Literal[2, 3] = 2) -> It
         )
         yield Heading("What was not part of the comparison", level)
         yield from (Text(fmt.name(limit, 600), "bullet") for limit in certificate.limits)
-    yield Group([Heading("What was run", level), Facts(list(_facts(certificate)))], "keep")
+    yield Stack([Heading("What was run", level), Facts(list(_facts(certificate)))], "keep")
 
 
 def _difference_row(cell: Difference, names_case: bool) -> dict[str, str]:
