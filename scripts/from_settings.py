@@ -57,8 +57,12 @@ def accepted(name, kind):
     """What a caller may pass for a setting, which is more than what the setting then holds."""
     parts = [each for each in (kind, *get_args(kind)) if each is not type(None)]
     plain = [get_args(each)[0] if get_origin(each) is Annotated else each for each in parts]
+    if name == "id":
+        return "str | Literal[False]"
     if literal := next((each for each in plain if get_origin(each) is Literal), None):
         return f"Literal{json.dumps(get_args(literal))}"
+    if name == "scale":
+        return "str | Mapping[str, str]"
     if name == "value":
         return "str | Mapping[str, float | str] | CostBenefit"
     if isinstance(kind, type) and issubclass(kind, Section):

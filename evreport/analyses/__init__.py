@@ -4,6 +4,7 @@ from evreport.analyses.base import Analysis
 from evreport.analyses.bins import Bins
 from evreport.analyses.calibration import Calibration
 from evreport.analyses.comparison import ModelComparison
+from evreport.analyses.completeness import Completeness
 from evreport.analyses.data_quality import DataQuality
 from evreport.analyses.decision import DecisionAnalysis
 from evreport.analyses.parity import Parity
@@ -13,6 +14,7 @@ from evreport.analyses.stability import Stability
 
 ANALYSES: list[type[Analysis]] = [
     DataQuality,
+    Completeness,
     DecisionAnalysis,
     Ranking,
     Calibration,

@@ -42,7 +42,10 @@ class Analysis:
         """What should change, beyond the remedies of its checks."""
         return ()
 
-    def facts(self) -> Iterable[Fact]:
+    def withhold_advice(self) -> None:
+        """Called where a finding undermines all advice, for a result that holds some."""
+
+    def facts(self, review: Evaluation) -> Iterable[Fact]:
         """For "What was examined?"."""
         return ()
 

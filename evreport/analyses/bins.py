@@ -1,5 +1,6 @@
 """The table by probability."""
 
+import math
 from collections.abc import Iterator
 
 from evreport.analyses.base import Analysis
@@ -11,6 +12,7 @@ from evreport.metrics.threshold_table import bin_table
 
 MOST_LISTED = 100
 _HEADINGS = "Bin Pos. Neg. TP FP TN FN Prec. Recall F1 Acc. FPR TNR NPV RPP Gain"
+_NEED_EVERY_OUTCOME = ("TN", "FN", "Recall", "F1.Score", "Accuracy", "FPR", "TNR", "NPV", "RPP", "Cumulative.Gain")
 _KEY = (
     "Pos. and Neg. are the examples in the bin; Prec. is precision, Acc. accuracy, FPR and TNR the false positive and "
     "true negative rates, NPV the negative predictive value, RPP the share flagged, and Gain the cumulative gain. "
@@ -24,6 +26,8 @@ class Bins(Analysis):
 
     def __init__(self, review: Evaluation, evidence: Evidence) -> None:
         columns = bin_table(evidence.tallies[0], review.columns[0].scale, review.settings.decision.resolution)
+        for key in _NEED_EVERY_OUTCOME if review.one_sided else ():
+            columns[key] = columns[key] * math.nan
         names, *figures = columns.values()
         self._rows = list(zip(names, *(column.tolist() for column in figures), strict=True))
         self.table = [dict(zip(columns, row, strict=True)) for row in self._rows]

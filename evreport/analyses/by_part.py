@@ -65,14 +65,15 @@ def measures(review: Evaluation, parts: Sequence[Part]) -> Iterator[Measure]:
         )
         yield Measure("Odds ratio", "Above 1, the scores run too low.", odds, alerts, ideal=1)
     if review.has_values:
-        yield of_metric(review, parts, "expected_value", "At today’s threshold.")
+        yield of_metric(review, parts, "expected_value", f"At {review.threshold_name}.")
     else:
-        yield of_metric(review, parts, "recall", "Caught at today’s threshold.")
+        yield of_metric(review, parts, "recall", f"Caught at {review.threshold_name}.")
 
 
 def part_table(review: Evaluation, heading: str, parts: Sequence[Part]) -> Block:
     references = dict.fromkeys(part.drift.against for part in parts if part.drift)
     has_psi = any(part.drift and part.drift.against != "other segments" for part in parts)
+    has_unlabelled = not review.settings.data.weight and any(part.rows < 0.95 * part.volume.rows for part in parts)
 
     def row(part: Part) -> dict[str, Cell]:
         own, drift, has_stake = part.champion.metrics, part.drift, part.failed_checks & {GINI_FALL.kind, REVERSED.kind}
@@ -80,6 +81,7 @@ def part_table(review: Evaluation, heading: str, parts: Sequence[Part]) -> Block
             heading: fmt.name(part.value, 28),
             "Verdict": Badge(part.verdict),
             "Rows": fmt.count(part.rows),
+            "Scored": fmt.count(part.volume.rows) if has_unlabelled else None,
             "Positive": fmt.percent(own["prevalence"].value),
             "AUC": fmt.number(own["auc"].value),
             "Gini, of reference": fmt.percent(drift.gini_ratio if drift else math.nan) if references else None,
@@ -87,7 +89,9 @@ def part_table(review: Evaluation, heading: str, parts: Sequence[Part]) -> Block
             "Odds ratio": fmt.number(part.champion.odds_ratio.value, 2) if review.is_probability else None,
             "Value per case": review.units.money(own["expected_value"].value) if review.has_values else None,
             "Recall": None if review.has_values else fmt.percent(own["recall"].value),
-            "At stake": review.units.about(drift.at_stake) if review.has_values and drift and has_stake else None,
+            "At stake": review.units.about(drift.at_stake)
+            if drift and has_stake and not math.isnan(drift.at_stake)
+            else None,
         }
 
     rows = [row(part) for part in parts]

@@ -47,12 +47,11 @@ class ModelComparison(Analysis):
     def __init__(self, review: Evaluation, evidence: Evidence) -> None:
         (champion, *challengers), tally, comparisons = review.overall.models, evidence.tallies[0], []
         pairings = [each for gathered in evidence.gathered(Pairings) for each in gathered.pairings]
-        for challenger, paired in zip(challengers, pairings, strict=True):
+        for model, (challenger, paired) in enumerate(zip(challengers, pairings, strict=True), 1):
             lead = champion.metrics["auc"].value - challenger.metrics["auc"].value
-            test, value = (
-                pairing.delong_test(paired, tally, lead),
-                pairing.value_difference(paired, tally, review.matrix),
-            )
+            test = pairing.delong_test(paired, tally, lead, review.dependence.on_difference("auc", model))
+            value = pairing.value_difference(paired, tally, review.matrix)
+            value = value.widened(review.dependence.on_difference("expected_value", model))
             flagged_by = {
                 who: tuple(paired.overlap["weight"][:, cell].tolist()) for who, (cell, _) in _WHO_FLAGS.items()
             }
@@ -63,22 +62,24 @@ class ModelComparison(Analysis):
         """On the challenger that ranks best, if it beats the champion by enough, allowing for how many tried."""
         cutoff = review.settings.limits.significance / max(len(self.comparisons), 1)
         better = [c for c in self.comparisons if c.p_value <= cutoff and -c.auc_difference.value >= LEAST_AUC_LEAD]
-        if not better or not review.has_enough(review.overall):
+        if not better or not review.has_enough(review.overall) or review.one_sided:
             return
         best = min(better, key=lambda each: each.auc_difference.value)
         lead = fmt.number(-best.auc_difference.value)
         sentence = f"Consider the challenger {fmt.name(best.models[1])}: its AUC is {lead} higher"
-        # At a shared threshold, a challenger may flag more than is allowed, or be on another scale altogether.
-        if review.has_values and not review.settings.decision.has_constraints and _share_one_scale(review):
+        # At a shared threshold, a challenger may flag more than is allowed.
+        is_matched = next(column.is_matched for column in review.columns if column.name == best.models[1])
+        if review.has_values and review.has_threshold and (is_matched or not review.settings.decision.has_constraints):
             gain = best.value_difference.scaled(-review.champion.confusion.total)
-            effect = "add" if gain.value > 0 else "change the value by"
-            sentence += f", and at today’s threshold it would {effect} {review.units.estimate(gain)}"
+            at = "flagging as many cases" if is_matched else "at today’s threshold"
+            sentence += f", {'and' if gain.value > 0 else 'but'} {at} it would {review.units.change(gain)}"
         yield Cause.MODEL, f"{sentence}."
 
     def section(self, review: Evaluation) -> Iterator[Block]:
         if not self.comparisons:
             return
-        unfair = "The models’ scores are on different scales, so only AUC and average precision compare them fairly."
+        matched = [f"{fmt.name(c.name)} at {fmt.threshold(c.threshold, 6)}" for c in review.columns if c.is_matched]
+        scales = f"A model on another scale flags as many cases as the champion does: {fmt.listing(matched)}."
         flattered = (
             "Each best threshold is chosen on these rows, which flatters every model a little. Gains from a new "
             "threshold and from a new model do not add up."
@@ -87,11 +88,11 @@ class ModelComparison(Analysis):
         blocks: list[Block] = [
             Heading("Models compared"),
             Text(
-                "All models on the same rows and at the same threshold. Differences are the challenger’s figure less "
-                "the champion’s.",
+                f"All models on the same rows, at {review.threshold_name}. Differences are the challenger’s figure "
+                "less the champion’s.",
                 "intro",
             ),
-            Text("" if _share_one_scale(review) else unfair, "strong"),
+            Text(scales if matched else ""),
             Table(list(_model_rows(review)), note=flattered if review.has_values else "", strong=0),
             Table([_difference_row(review, each) for each in self.comparisons], "Is the difference real?"),
             *(Text(f"A dash: {reason}.", "note") for reason in reasons if reason),
@@ -119,13 +120,6 @@ class ModelComparison(Analysis):
             for each in stored["comparisons"]
         ]
         return {"comparisons": rows}
-
-
-def _share_one_scale(review: Evaluation) -> bool:
-    """Whether today's threshold can mean the same for every model."""
-    if len({column.scale for column in review.columns}) > 1:
-        return False
-    return review.is_probability or not any(each.confusion.one_sided for each in review.overall.models)
 
 
 def _model_rows(review: Evaluation) -> Iterator[dict[str, Cell]]:

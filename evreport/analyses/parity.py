@@ -54,7 +54,7 @@ class Parity(Analysis):
             # A script that did not run is a finding, but nothing was checked.
             yield replace(result, topic="") if self.certificate.failure else result
 
-    def facts(self) -> list[Fact]:
+    def facts(self, review: Evaluation) -> list[Fact]:
         return [Fact("Parity with R", self.certificate.verdict)] if self.certificate else []
 
     def section(self, review: Evaluation) -> list[Block]:

@@ -1,47 +1,77 @@
 """The trend, and whether the scores are spread as they were in the reference."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from evreport.analyses.base import Analysis
 from evreport.analyses.by_part import MOST_CHARTED_PERIODS, measures, of_metric, part_table
 from evreport.analyses.checks import Cause, Check, CheckResult
-from evreport.analyses.ranking import why_no_reference
+from evreport.analyses.ranking import why_not_compared
 from evreport.document import format as fmt
 from evreport.document.blocks import Block, Columns, Heading, Stack, Table, Text
 from evreport.document.chart import Axis, Chart, Series, axis, steps
 from evreport.evaluation.drift import Drift, has_rows_for_psi
 from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
+from evreport.metrics.estimate import undefined
+from evreport.metrics.stability import Profile, population_shift, profile
+from evreport.metrics.tally import Tally
 
 MOST_LISTED = 24
 
 SHIFT = Check(
     "shift",
-    Cause.MODEL,
+    Cause.DATA,
     topic="change over time",
     title="shift in the scores",
     rule="Amber from PSI {amber:g}, red from {red:g}",
     says="the scores have shifted from those of the {reference}: PSI {size:.2f}",
-    remedy="Check whether the population or the model’s inputs have changed{where}.",
+    remedy="Check the data first: find out whether the population or the model’s inputs have changed{where}.",
     limits=("psi_amber", "psi_red"),
+    explains=("outcomes",),
     is_drift=True,
+    contrast=lambda now, before: (population_shift([now], _profile(now), _profile(before)).psi, 0),
 )
+REFERENCE_LOST = Check(
+    "reference_lost",
+    Cause.DATA,
+    topic="",
+    title="the history",
+    rule="Amber, once, where a schedule’s earlier reviews no longer serve as its reference",
+    says="the history no longer applies, so nothing was compared with it: {reason}",
+    remedy="Name the sample on which this model was validated as its baseline.",
+)
+
+
+def _profile(tally: Tally) -> Profile:
+    return profile(tally, undefined("it is not needed"), 0, 100)
 
 
 class Stability(Analysis):
     name = "trend"
-    checks = (SHIFT,)
+    checks = (SHIFT, REFERENCE_LOST)
+
+    def judge(self, review: Evaluation) -> Iterator[CheckResult]:
+        if review.period is None or review.baseline or not (review.reference or review.lost_reference):
+            yield REFERENCE_LOST.not_run("no history serves as the reference", applies=False)
+        else:
+            yield REFERENCE_LOST.conclude(
+                review.overall, "amber" if review.lost_reference else "green", reason=review.lost_reference
+            )
 
     def judge_part(self, review: Evaluation, part: Part) -> Iterator[CheckResult]:
         drift, limits = part.drift, review.settings.limits
-        if drift is None or drift.against == "other segments":
-            yield SHIFT.not_run(why_no_reference(review))
+        obstacle = why_not_compared(review, drift, needs_outcomes=False)
+        if obstacle or drift is None or drift.against == "other segments":
+            yield SHIFT.not_run(obstacle or review.why_no_reference)
         elif not has_rows_for_psi(part.champion.profile, limits.least_cases):
             yield SHIFT.not_run("there are too few rows")
         else:
-            yield SHIFT.judge(part, drift.psi, limits, reference=drift.against).tested(drift.psi_p_value)
+            result = SHIFT.judge(part, drift.psi, limits, reference=drift.against).tested(drift.psi_p_value)
+            # A shift this large is most often a broken input, and a threshold fitted to it fails once that is mended.
+            yield replace(result, halts_advice=result.level == "red")
 
     def section(self, review: Evaluation) -> Iterator[Block]:
         if len(review.periods) > 1 or review.overall.drift:
@@ -70,7 +100,13 @@ def _trend(review: Evaluation) -> Iterator[Block]:
 def _shift_chart(drift: Drift) -> Chart:
     before, now = drift.shares
     edges, bins = np.arange(len(now) + 1) + 0.5, range(1, len(now) + 1)
-    x = Axis("The reference’s deciles, least likely first", edges[0], edges[-1], [(n, str(n)) for n in bins], False)
+    x = Axis(
+        "The reference’s deciles or grades, least likely first",
+        edges[0],
+        edges[-1],
+        [(n, str(n)) for n in bins[:: 1 + len(now) // 14]],
+        False,
+    )
     series = [Series("Now", *steps(edges, now)), Series(drift.against.capitalize(), *steps(edges, before), style=1)]
     reading = "Where the lines part, the population has changed."
     return Chart("Spread of scores", reading, x, axis("Share of cases", [0, now, before], "%"), series)

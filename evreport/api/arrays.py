@@ -130,7 +130,7 @@ def table_at_threshold(
 
         return ThresholdResult(**vars(legacy_threshold_table(scored, decision, label)), dropped=scored.dropped)
     tally = _tally(scored)
-    column = score_column("scores", tally, decision.threshold, from_arrays=True)
+    column = score_column("scores", tally, decision.threshold)
     table = threshold_table(
         tally,
         column.scale,

@@ -17,11 +17,14 @@ class ParityOptions(TypedDict, total=False):
     percent: bool | None
     lower_is_positive: bool | None
     ranking_only: bool | None
+    scale: str | Mapping[str, str] | None
     weight: str | None
     weight_kind: Literal["sampling", "counts"] | None
     date: str | None
     since: datetime.date | str | None
     until: datetime.date | str | None
+    outcome_days: int | None
+    as_of: datetime.date | str | None
     outcomes: Any
     key: str | Sequence[str] | None
     outcomes_table: str | None
@@ -47,8 +50,10 @@ class ParityOptions(TypedDict, total=False):
 
 class ReviewOptions(ParityOptions, total=False):
     limits: Mapping[str, Any] | None
+    id: str | Literal[False] | None
     by: str | Sequence[str] | None
     every: Literal["day", "week", "month", "quarter"] | None
+    outcomes_known: Literal["all", "flagged", "passed"] | None
     baseline: Any
     baseline_table: str | None
     exact_scores: int | None

@@ -8,13 +8,14 @@ from typing import Any, Literal, get_args, get_origin
 from evreport.settings import OPTION_SECTIONS, OPTIONS, Settings, configured
 
 _PLACEHOLDERS = {
-    **dict.fromkeys(["score", "truth", "weight", "by", "date", "key"], "COL"),
+    **dict.fromkeys(["score", "truth", "weight", "id", "by", "date", "key"], "COL"),
     **dict.fromkeys(["positive", "negative"], "LABEL"),
     **dict.fromkeys(["baseline", "outcomes"], "SOURCE"),
     **dict.fromkeys(["logo", "template", "script"], "FILE"),
-    **dict.fromkeys(["since", "until"], "DAY"),
+    **dict.fromkeys(["since", "until", "as_of"], "DAY"),
     **dict.fromkeys(["threshold", "cost_fp", "cost_fn", "capacity", "min_precision", "min_recall", "resolution"], "X"),
     "r_home": "DIR",
+    "scale": "COL=SCALE",
 }
 _NAMES_IN_R = {"positive": ["--pos-label"], "negative": ["--neg-label"], "resolution": ["--table-resolution"]}
 _NOT_FLAGS = {"source", "profit"}
@@ -44,6 +45,7 @@ def _shape(name: str, kind: Any) -> dict[str, Any]:
     if kind is bool:
         return {"action": "store_true", "default": None}
     choices = [choice for part in (kind, *get_args(kind)) if get_origin(part) is Literal for choice in get_args(part)]
+    choices = [choice for choice in choices if isinstance(choice, str)]
     return {
         "action": "append" if get_origin(kind) is tuple else "store",
         "metavar": "|".join(choices) or _PLACEHOLDERS.get(name, name.split("_")[-1].upper()),

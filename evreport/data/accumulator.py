@@ -31,6 +31,9 @@ class Accumulator(ABC):
     def add(self, rows: "Rows") -> None:
         """Take in one piece of checked rows."""
 
+    def finish(self) -> None:  # noqa: B027
+        """Called after the last piece."""
+
     def control_totals(self) -> list[float]:
         """Sums that change with the rows in a way that no tally shows."""
         return []

@@ -24,6 +24,13 @@ class Coded:
         positions: dict[Any, int] = defaultdict(count().__next__)
         return cls(np.fromiter(map(positions.__getitem__, cells), np.int32), list(positions))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Coded"]) -> "Coded":
+        values = list(dict.fromkeys(value for part in parts for value in part.values))
+        positions = {value: position for position, value in enumerate(values)}
+        codes = [np.array([positions[value] for value in part.values], np.uint16)[part.codes] for part in parts]
+        return cls(np.concatenate(codes), values)
+
     def __len__(self) -> int:
         return len(self.codes)
 

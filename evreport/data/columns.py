@@ -1,6 +1,6 @@
 """The columns that a review needs, and finding them in a source's header."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from evreport.settings import Settings
 MOST_COLUMNS = 20_000
 
 
-def _plain(name: Any) -> str:
+def plain_name(name: Any) -> str:
     return " ".join(as_text(name).lstrip("\ufeff").casefold().split())
 
 
@@ -23,30 +23,38 @@ class Wanted:
     names: tuple[str, ...] = ()
     numeric: frozenset[str] = frozenset()
     optional: frozenset[str] = frozenset()
+    distinct: frozenset[str] = frozenset()
+    """Those whose values are mostly different."""
+    further: Callable[[Sequence[str]], list[str]] | None = None
+    """Picks more columns from a header: those that may say who a row is about."""
 
     @classmethod
-    def by(cls, settings: Settings, optional: Collection[str] = ()) -> "Wanted":
+    def by(cls, settings: Settings, optional: Collection[str] = (), with_ids: bool = False) -> "Wanted":
         data = settings.data
         if not data.score or not data.truth:
             raise InputError(
                 f"Name the scores' column with {setting('score', ...)} and the outcomes' with {setting('truth', ...)}, "
                 "or let `evreport init SOURCE` propose them."
             )
-        if _plain(data.truth) in map(_plain, data.score):
+        if plain_name(data.truth) in map(plain_name, data.score):
             raise InputError(f"{setting('score')} and {setting('truth')} both name {quoted(data.truth)}. Change one.")
         amounts = [*filter(None, [data.weight]), *settings.decision.amount_columns]
         needed = [data.score[0], *(data.key or [data.truth]), *amounts, *filter(None, [data.date])]
-        names = tuple(dict.fromkeys([*data.score, *needed, *data.by]))
-        return cls(names, frozenset([*data.score, *amounts]), frozenset(optional).difference(needed))
+        names = tuple(dict.fromkeys([*data.score, *needed, *data.by, *([data.id] if data.id and with_ids else [])]))
+        guess = data.model_copy(update={"id": None}).id_columns if with_ids else None
+        guess = guess if data.id is None or data.id in optional else None
+        distinct = frozenset([data.id] if data.id else [])
+        return cls(names, frozenset([*data.score, *amounts]), frozenset(optional).difference(needed), distinct, guess)
 
     def only(self, names: Collection[str]) -> "Wanted":
-        """Just these, and each of them needed."""
-        return replace(self, names=tuple(names), optional=frozenset())
+        """Just these, and each of them needed, unless it was only picked from the header."""
+        named = tuple(name for name in names if name in self.names) if self.names else tuple(names)
+        return replace(self, names=named, optional=frozenset())
 
     def found(self, header: Sequence[Any]) -> int:
         """How many of the needed columns the header holds."""
-        present = set(map(_plain, header))
-        return sum(_plain(name) in present for name in self.names if name not in self.optional)
+        present = set(map(plain_name, header))
+        return sum(plain_name(name) in present for name in self.names if name not in self.optional)
 
     def fits(self, header: Sequence[Any]) -> bool:
         return self.found(header) == len(self.names) - len(self.optional.intersection(self.names))
@@ -55,12 +63,12 @@ class Wanted:
         """Each name's position. Spaces around a name never matter, and letter case only to tell two columns apart."""
         if len(header) > MOST_COLUMNS:
             raise InputError(f"{where} has {len(header):,} columns. Save a copy with at most {MOST_COLUMNS:,}.")
-        typed, plain = [as_text(name) for name in header], [_plain(name) for name in header]
+        typed, plain = [as_text(name) for name in header], [plain_name(name) for name in header]
         if not self.names:
             return {name: position for position, name in enumerate(typed) if name}
         positions = {}
         for name in self.names:
-            alike = [position for position, each in enumerate(plain) if each == _plain(name)]
+            alike = [position for position, each in enumerate(plain) if each == plain_name(name)]
             alike = [position for position in alike if typed[position] == as_text(name)] or alike
             if len(alike) > 1:
                 twins = " and ".join(f"{quoted(typed[position])} (column {position + 1})" for position in alike[:5])
@@ -73,7 +81,8 @@ class Wanted:
                     f"{where} has no column {quoted(name)}.{suggestion(name, known)} "
                     f"Its columns are {listed(known, 40) or 'unnamed'}."
                 )
-        return positions
+        picked = self.further(typed) if self.further else []
+        return positions | {name: typed.index(name) for name in picked if typed.index(name) not in positions.values()}
 
     def choose(self, headers: Mapping[str, Sequence[Any]], named: str | None, where: str, option: str) -> str:
         """Of several sheets or tables: the one that is named, or else the only one that holds the columns."""
@@ -81,7 +90,7 @@ class Wanted:
             raise InputError(f"{where} holds no table of rows. Save the scores and outcomes as columns of one table.")
         if named is not None:
             if chosen := [name for name in headers if name == named] or [
-                name for name in headers if _plain(name) == _plain(named)
+                name for name in headers if plain_name(name) == plain_name(named)
             ]:
                 return chosen[0]
             raise InputError(

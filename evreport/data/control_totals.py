@@ -18,6 +18,7 @@ def control_totals(evidence: Evidence) -> list[float]:
     """
     totals = np.zeros((3, 2))
     groups = [("", evidence.tallies), *((f"{each.column}={each.value}", each.tallies) for each in evidence.segments)]
+    groups += [("unlabelled", (evidence.unlabelled,))] if evidence.unlabelled else []
     for name, tallies in groups:
         for model, tally in enumerate(tallies):
             salt = np.uint64(zlib.crc32(f"{model} {name}".encode(errors="replace")))
@@ -28,4 +29,5 @@ def control_totals(evidence: Evidence) -> list[float]:
                 amounts = (block.sums[key] for key in ("flagged", "passed") if key in block.sums)
                 for row, by_class in enumerate([(block.tp, block.fp), *amounts]):
                     totals[row] += [dot(np.diff(running), factors) for running in by_class]
-    return [*map(float, totals.flat), *(total for each in evidence.accumulators for total in each.control_totals())]
+    gathered = (total for each in evidence.accumulators for total in each.control_totals())
+    return [*map(float, totals.flat), evidence.row_counts.open_positives, len(evidence.days), *gathered]

@@ -76,6 +76,14 @@ class Labels:
             self.names()
         return Classes(*(column.where([kind == wanted for kind in kinds]) for wanted in Classes._fields))
 
+    def positives_among(self, column: Coded, sizes: Sequence[int]) -> int:
+        """For outcomes that are not final, which may be anything and so are not held to two classes."""
+        return sum(
+            rows
+            for value, rows in zip(column.values, sizes, strict=True)
+            if rows and self._kind(label_key(value)) == "positive"
+        )
+
     def _kind(self, key: str) -> str:
         if key in (self._positive, self._negative):
             return "positive" if key == self._positive else "negative"
@@ -124,6 +132,12 @@ class Labels:
             )
         if self._named == [None, None] and not is_known_pair(*found):
             raise InputError(f"{holds}. Name the outcome that high scores predict with {self._ask_for_positive}.")
+
+
+def is_same_outcome(one: str, other: str) -> bool:
+    """Whether two positive labels mean the same: 1, True and yes do."""
+    keys = {label_key(one), label_key(other)}
+    return len(keys) == 1 or keys <= {pair[0] for pair in _PAIRS}
 
 
 def is_known_pair(*keys: str) -> bool:

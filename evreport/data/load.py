@@ -3,16 +3,20 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import date
 
 from evreport.data.accumulator import Accumulator
+from evreport.data.checking.dates import NO_DAY, DateColumn, day_of, time_zone
 from evreport.data.checking.outcomes import Outcomes
+from evreport.data.checking.places import Places
 from evreport.data.checking.rows import Checker, Rows, piece_rows
 from evreport.data.columns import Wanted
+from evreport.data.customers import Customers
 from evreport.data.engines import is_engine
 from evreport.data.evidence import Evidence
 from evreport.data.source import Source, source_name
 from evreport.data.sources.batch import Request
-from evreport.data.summary import cuts_of, summarise
+from evreport.data.summary import Counted, cuts_of, summarise
 from evreport.data.tallying import Tallier
 from evreport.errors import InputError
 from evreport.settings import Settings
@@ -24,7 +28,8 @@ def load_evidence(
     """Segment and challenger columns among `optional_columns` are skipped where the source lacks them."""
     accumulators = [kind(settings) for kind in gather if kind.applies(settings)]
     with ExitStack() as cleanup:
-        reading, evidence = _Reading(settings, optional_columns, cleanup), None
+        with_ids = any(isinstance(each, Customers) for each in accumulators)
+        reading, evidence = _Reading(settings, optional_columns, cleanup, with_ids), None
         if reading.source.engine and not reading.later:
             from evreport.data.engines.totals import engine_evidence
 
@@ -71,9 +76,17 @@ def check_source(settings: Settings) -> str:
 
 
 class _Reading:
-    def __init__(self, settings: Settings, optional: Collection[str], cleanup: ExitStack) -> None:
+    def __init__(
+        self, settings: Settings, optional: Collection[str], cleanup: ExitStack, with_ids: bool = True
+    ) -> None:
         self._settings, data = settings, settings.data
-        request = Request(Wanted.by(settings, optional), data.encoding, data.sheet, data.table, data.query)
+        request = Request(
+            Wanted.by(settings, optional, with_ids and data.id is not False),
+            data.encoding,
+            data.sheet,
+            data.table,
+            data.query,
+        )
         self.source, self.later = Source(data.source, request, cleanup), None
         if data.outcomes is not None:
             wanted = Wanted((*data.key, data.truth or ""))
@@ -87,21 +100,33 @@ class _Reading:
         return checker, outcomes, checker.pieces(self.source.batches())
 
     def evidence(self, accumulators: Sequence[Accumulator]) -> Evidence:
+        if self._settings.data.lacks_as_of:
+            self._settings = self._settings.with_data(as_of=self._latest_day())
         settings, whole = self._settings, None
         checker, outcomes, pieces = self._pass()
-        tallier = Tallier(settings.data.date, cuts_of(settings), settings.data.exact_scores)
+        tallier, unlabelled = (
+            Tallier(settings.data.date, cuts_of(settings), settings.data.exact_scores) for _ in range(2)
+        )
         for rows in pieces:
             for accumulator in (each for each in accumulators if not each.needs_tallies):
                 accumulator.add(rows)
             tallier.add(rows)
+            unlabelled.add(rows.unlabelled)
             whole = rows if rows.is_whole else None
             # Or two pieces would be in memory at once.
             del rows
         origins = tuple(source.origin() for source in (self.source, self.later) if source)
-        notes = outcomes.notes if outcomes else ()
-        evidence = summarise(
-            settings, origins, checker.row_counter, checker.labels, checker.models, tallier.tallies, checker.days, notes
+        counted = Counted(
+            row_counter=checker.row_counter,
+            labels=checker.labels,
+            models=checker.models,
+            id_columns=list(checker.ids),
+            evaluated_days=checker.evaluated_days,
+            days=checker.days,
+            tallies=tallier.tallies,
+            unlabelled=unlabelled.tallies,
         )
+        evidence = summarise(settings, origins, counted, outcomes.notes if outcomes else ())
         if waiting := [each for each in accumulators if each.needs_tallies]:
             for rows in [whole] if whole else self._pass()[2]:
                 for accumulator in waiting:
@@ -109,4 +134,16 @@ class _Reading:
                     accumulator.add(rows)
             # A file that changed between the passes is refused here.
             self.source.origin()
+        for accumulator in accumulators:
+            accumulator.finish()
         return evidence
+
+    def _latest_day(self) -> date | None:
+        """It decides which rows have matured, so it takes a pass of its own."""
+        data, places, latest = self._settings.data, Places(self.source.name), NO_DAY
+        column = DateColumn(data.date or "", data.date_format, time_zone(self._settings.schedule.timezone))
+        for batch in self.source.batches():
+            column.add(batch.columns[column.name], places.add(batch))
+        if places.rows:
+            latest = column.take().max()
+        return None if latest == NO_DAY else day_of(latest)

@@ -52,6 +52,6 @@ class Pairings(Accumulator):
             tallies = [self.evidence.tallies[each] for each in both.values()]
             thresholds = [self._thresholds[each] for each in both.values()]
             return pair_with_champion(scores, sums.is_positive, sums.terms, tallies, thresholds)[0]
-        sums = rows.sums({key: rows.is_flagged(each) for key, each in both.items()})
+        sums = rows.sums({key: rows.reaches(each, self._thresholds[each]) for key, each in both.items()})
         champion, challenger = (to_numpy(sums.columns[key]).astype(bool) for key in both)
         return Pairing(overlap_sums(champion, challenger, sums.is_positive, sums.terms), np.full(2, np.nan))

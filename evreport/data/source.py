@@ -68,9 +68,10 @@ class Source:
         return ahead
 
     def _hashed(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        self._digest = hashlib.sha256()
         for batch in batches:
-            for column in batch.columns.values():
-                feed(self._digest.update, column)
+            for name in (name for name in batch.columns if name in self.request.wanted.names):
+                feed(self._digest.update, batch.columns[name])
             yield batch
 
     def origin(self) -> Origin:

@@ -1,6 +1,7 @@
 """Tallies and counts into evidence, the same way whether they were made here or in an engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from evreport.data.checking.exclusions import RowCounter
@@ -8,7 +9,7 @@ from evreport.data.checking.rules import todays_threshold
 from evreport.data.evidence import Evidence, Origin
 from evreport.data.grid import Cuts
 from evreport.data.labels import Labels
-from evreport.data.scales import DEFAULT_THRESHOLD, score_column
+from evreport.data.scales import DEFAULT_THRESHOLD, score_columns
 from evreport.data.tallying import WHOLE, Grouping, Tallies, groups_of
 from evreport.data.wording import quoted
 from evreport.errors import InputError
@@ -16,10 +17,27 @@ from evreport.naming import setting
 from evreport.settings import Settings
 
 
-def cuts_of(settings: Settings) -> Cuts:
+@dataclass(frozen=True)
+class Counted:
+    """What a pass over the rows, or an engine's queries, came to."""
+
+    row_counter: RowCounter
+    labels: Labels
+    models: Sequence[str]
+    id_columns: Sequence[str]
+    evaluated_days: Sequence[date]
+    days: Collection[date]
+    tallies: Mapping[Grouping, Sequence[Tallies]]
+    unlabelled: Mapping[Grouping, Sequence[Tallies]]
+
+
+def cuts_of(settings: Settings) -> list[Cuts]:
+    """For each model."""
     threshold = todays_threshold(settings)
-    sign = -1 if settings.data.lower_is_positive else 1
-    return Cuts(sign * (DEFAULT_THRESHOLD if threshold is None else threshold), settings.decision.resolution)
+    signs = (-1 if settings.data.scale_of(name).is_low else 1 for name in settings.data.score)
+    return [
+        Cuts(s * (DEFAULT_THRESHOLD if threshold is None else threshold), settings.decision.resolution) for s in signs
+    ]
 
 
 def _encoding_note(origin: Origin, names: Sequence[str]) -> str:
@@ -35,50 +53,32 @@ def _encoding_note(origin: Origin, names: Sequence[str]) -> str:
 
 
 def summarise(
-    settings: Settings,
-    origins: tuple[Origin, ...],
-    row_counter: RowCounter,
-    labels: Labels,
-    models: Sequence[str],
-    tallies: Mapping[Grouping, Sequence[Tallies]],
-    days: Sequence[date],
-    notes: tuple[str, ...] = (),
+    settings: Settings, origins: tuple[Origin, ...], counted: Counted, notes: tuple[str, ...] = ()
 ) -> Evidence:
-    data = settings.data
-    positive, negative = labels.names()
-    segments = groups_of("segment", tallies)
-    names = [positive, negative, *(segment.value for segment in segments), *models]
+    positive, negative = counted.labels.names()
+    segments = groups_of("segment", counted.tallies, counted.unlabelled)
+    names = [positive, negative, *(segment.value for segment in segments), *counted.models]
     notes += tuple(_encoding_note(origin, names) for origin in origins if origin.assumed_encoding)
-    row_counts = row_counter.counts(origins[0].name, notes)
-    whole = tuple(each[""] for each in tallies[WHOLE])
+    row_counts = counted.row_counter.counts(origins[0].name, notes)
+    whole = tuple(each[""] for each in counted.tallies[WHOLE])
     if len(whole[0]) == 1:
         raise InputError(
-            f"Every weight in {quoted(data.weight)} is 0, so there is nothing to evaluate. Check the column."
+            f"Every weight in {quoted(settings.data.weight)} is 0, so there is nothing to evaluate. Check the column."
         )
-    if data.percent and max(whole[0].highest, -whole[0].lowest) <= 0.01:
-        raise InputError(
-            f"No score in {quoted(models[0])} is over 1%, so they seem to be probabilities already, as a spreadsheet's "
-            f"percentages are. Drop {setting('percent', True)}; if they really are so small, divide them by 100."
-        )
-    columns = tuple(
-        score_column(
-            name,
-            tally,
-            todays_threshold(settings),
-            lower_is_positive=data.lower_is_positive,
-            ranking_only=data.ranking_only,
-        )
-        for name, tally in zip(models, whole, strict=True)
-    )
+    unlabelled = counted.unlabelled[WHOLE][0][""] if counted.unlabelled else None
     return Evidence(
         origins=origins,
         row_counts=row_counts,
         positive=positive,
         negative=negative,
-        models=columns,
+        models=score_columns(settings.data, counted.models, whole, todays_threshold(settings)),
         tallies=whole,
+        unlabelled=unlabelled if unlabelled and len(unlabelled) > 1 else None,
         segments=segments,
-        periods=groups_of("period", tallies),
-        first_day=min(days, default=None),
-        last_day=max(days, default=None),
+        periods=groups_of("period", counted.tallies, counted.unlabelled),
+        id_columns=tuple(counted.id_columns),
+        first_day=min(counted.evaluated_days, default=None),
+        last_day=max(counted.evaluated_days, default=None),
+        days=tuple(sorted(counted.days)),
+        as_of=settings.data.as_of,
     )

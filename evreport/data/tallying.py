@@ -67,12 +67,12 @@ def _entries(tallies: Tallies) -> int:
 
 
 class Tallier:
-    def __init__(self, date_column: str | None, cuts: Cuts, budget: int) -> None:
+    def __init__(self, date_column: str | None, cuts: Sequence[Cuts], budget: int) -> None:
         self._date_column, self._cuts, self._budget = date_column or "", cuts, budget
         self._running: dict[tuple[Grouping, int], RunningTallies] = {}
 
-    def add(self, rows: Rows) -> None:
-        if not len(rows.is_positive):
+    def add(self, rows: Rows | None) -> None:
+        if rows is None or not len(rows.is_positive):
             return
         groupings: dict[Grouping, Coded | None] = {WHOLE: None}
         groupings |= {("segment", name): values for name, values in rows.segments.items()}
@@ -90,7 +90,7 @@ class Tallier:
                     self._running[grouping, model].add(piece)
 
         for key in ((grouping, model) for grouping in groupings for model in range(len(rows.scores))):
-            self._running.setdefault(key, RunningTallies(self._cuts, self._budget))
+            self._running.setdefault(key, RunningTallies(self._cuts[key[1]], self._budget))
         parallel_map(tally, list(groupings))
 
     @property
@@ -102,14 +102,20 @@ class Tallier:
         return tallies
 
 
-def groups_of(kind: str, tallies: Mapping[Grouping, Sequence[Tallies]]) -> tuple[Group, ...]:
-    return tuple(
-        Group(column, value, tuple(each[value] for each in models))
-        for (grouping, column), models in tallies.items()
-        if grouping == kind
-        for value in sorted(models[0], key=_natural)
-        if len(models[0][value]) > 1
-    )
+def groups_of(
+    kind: str, tallies: Mapping[Grouping, Sequence[Tallies]], unlabelled: Mapping[Grouping, Sequence[Tallies]]
+) -> tuple[Group, ...]:
+    def weighed(models: Sequence[Tallies]) -> dict[str, tuple[Tally, ...]]:
+        return {value: tuple(each[value] for each in models) for value, own in models[0].items() if len(own) > 1}
+
+    groups = []
+    for grouping in (grouping for grouping in tallies if grouping[0] == kind):
+        evaluated, others = weighed(tallies[grouping]), weighed(unlabelled.get(grouping, [{}]))
+        for value in sorted(evaluated | others, key=_natural):
+            groups.append(
+                Group(grouping[1], value, evaluated.get(value, ()), others[value][0] if value in others else None)
+            )
+    return tuple(groups)
 
 
 def _natural(value: str) -> tuple[Any, ...]:

@@ -36,11 +36,12 @@ def period_named(label: str) -> Period | None:
 
 
 def _stored(path: Path, keys: set[str], remedy: str) -> dict[str, Any]:
+    """All that the file holds, which must include these keys."""
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
             raise InputError(f"{path} has format {stored['format']}, from a newer evreport. Upgrade evreport.")
-        return {key: stored[key] for key in keys}
+        return {**stored, **{key: stored[key] for key in keys}}
     except InputError:
         raise
     except (FileNotFoundError, ValueError, KeyError, TypeError):
@@ -80,6 +81,11 @@ class Revision:
     def manifest(self) -> dict[str, Any]:
         """The verdict, the main figures, the words of the mail, and each file's SHA-256."""
         return _stored(self.folder / "manifest.json", _MANIFEST_KEYS, self._remedy)
+
+    @property
+    def day(self) -> date:
+        """That of the run that made it."""
+        return date.fromisoformat(self.manifest.get("day") or self.manifest["created"][:10])
 
     def read(self, name: str) -> bytes:
         path = self.folder / name
@@ -156,8 +162,19 @@ class Archive:
         same_drive = self.file.drive == self.root.drive
         owner = Path(os.path.relpath(self.file, self.root) if same_drive else self.file).as_posix()
         marker = {"settings": owner, "first_day": before["first_day"] or (first_day and first_day.isoformat())}
-        if marker != before:
-            write_atomically({self._marker: _json(marker)})
+        if before | marker != before:
+            write_atomically({self._marker: _json(before | marker)})
+
+    def last_seen(self, period: Period) -> str | None:
+        """The stamp of a period's source when it was last read."""
+        seen: dict[str, str] = self._read_marker().get("seen", {})
+        return seen.get(period.label)
+
+    def note_seen(self, stamps: Mapping[Period, str | None]) -> None:
+        """Only the periods that may still be looked at again are kept."""
+        before, seen = self._read_marker(), {period.label: stamp for period, stamp in stamps.items() if stamp}
+        if seen != before.get("seen", {}):
+            write_atomically({self._marker: _json(before | {"seen": seen})})
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from evreport.delivery.archive import Archive
-from evreport.delivery.due import latest_period
+from evreport.delivery.due import latest_period, waiting_for_outcomes
 from evreport.delivery.period_data import settings_of
 from evreport.errors import InputError, OutsideError
 from evreport.settings import Settings, load_settings, spelled_as_keys
@@ -26,7 +26,7 @@ def diagnose_review(file: Path) -> Iterator[tuple[str, bool, str]]:
 def _source(file: Path, settings: Settings) -> str:
     from evreport.data.load import check_source
 
-    period = latest_period(settings.schedule, datetime.now(UTC))
+    period = latest_period(waiting_for_outcomes(settings), datetime.now(UTC))
     with spelled_as_keys():
         return f"{check_source(settings_of(settings, period))} opens, and has the columns"
 

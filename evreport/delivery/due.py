@@ -5,13 +5,26 @@ from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from evreport.periods import Period
+from evreport.settings import Settings
 from evreport.settings.delivery import WEEKDAYS, ScheduleSettings
+
+_DAYS = {"day": 1, "week": 7, "month": 30, "quarter": 91}
+
+
+def waiting_for_outcomes(settings: Settings) -> ScheduleSettings:
+    """A period of which under half would have matured by its lag waits until all of it has."""
+    schedule, days = settings.schedule, settings.data.outcome_days or 0
+    is_early = days > schedule.lag_days + _DAYS[schedule.every] // 2 + 1
+    return schedule.model_copy(update={"lag_days": days - 1}) if is_early else schedule
+
+
+def day_of_run(schedule: ScheduleSettings, now: datetime) -> date:
+    return now.astimezone(ZoneInfo(schedule.timezone)).date()
 
 
 def latest_period(schedule: ScheduleSettings, now: datetime) -> Period:
     """The last one that is complete, and whose lag has passed."""
-    today = now.astimezone(ZoneInfo(schedule.timezone)).date()
-    return Period.containing(today - timedelta(days=schedule.lag_days), schedule.every).previous
+    return Period.containing(day_of_run(schedule, now) - timedelta(days=schedule.lag_days), schedule.every).previous
 
 
 def next_due(schedule: ScheduleSettings, first_day: date, latest: Period) -> tuple[Period, date]:

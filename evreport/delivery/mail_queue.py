@@ -13,6 +13,7 @@ from evreport.naming import setting
 from evreport.periods import Period
 from evreport.settings import Settings
 
+_MAY_HAVE_ARRIVED = ("sent", "outbox", "cut off")
 _STORED = ("subject", "text", "html", "pdf_name")
 
 
@@ -44,9 +45,22 @@ class MailQueue:
     def _message_for(self, revision: Revision, **more: Any) -> Message:
         return Message(new_message_id(self._email), revision.period.label, revision.number, **more)
 
+    def _recipients(self, revision: Revision) -> list[str]:
+        """Those of its verdict, and everyone who got a revision that it replaces."""
+        replaced = (
+            m
+            for m in self._ledger.messages()
+            if m.period == revision.period.label and 0 < (m.revision or 0) < revision.number
+        )
+        told = (
+            each.recipient for m in replaced for each in self._ledger.deliveries(m) if each.state in _MAY_HAVE_ARRIVED
+        )
+        everyone = [*recipients(self._email, revision.manifest["verdict"]), *(told if self._email else ())]
+        return list({mailbox.lower(): mailbox for mailbox in everyone}.values())
+
     def queue_new(self) -> None:
         for revision in self.unentered():
-            to = recipients(self._email, revision.manifest["verdict"])
+            to = self._recipients(revision)
             self._ledger.add(self._message_for(revision), to)
             if not to:
                 log.info("%s has no recipients, so it is only archived", revision)
@@ -65,7 +79,7 @@ class MailQueue:
         if revision is None:
             which = f" of {period.label}" if period else ""
             raise InputError(f"No review{which} is archived. Run without {setting('resend', True)}.")
-        everyone = recipients(self._email, revision.manifest["verdict"])
+        everyone = self._recipients(revision)
         if not everyone:
             raise InputError(f"{revision} has no recipients. Name them in [email].")
         named = [each.mailbox for each in checked_addresses(only)]
@@ -110,7 +124,9 @@ class MailQueue:
                 )
                 continue
             try:
-                self._ledger.readdress(message, recipients(self._email, self._letter(message).verdict))
+                self._letter(message)
+                to = self._recipients(self._revision(message)) if message.revision else recipients(self._email, None)
+                self._ledger.readdress(message, to)
             except (InputError, OutsideError) as error:
                 problems.append(OutsideError(f"Could not send {name_of(message)}. {error}"))
                 continue

@@ -5,7 +5,7 @@ from pathlib import Path
 from evreport.api.reports import Review
 from evreport.delivery.letter import Letter, slug
 from evreport.document import format as fmt
-from evreport.document.blocks import Text, flattened
+from evreport.document.blocks import flattened
 from evreport.document.chart import Chart
 from evreport.render.pages import render_fragment
 from evreport.render.text import as_text
@@ -29,9 +29,6 @@ def letter_for(review: Review, revision: int = 1, pdf: bytes | None = None) -> L
     name = "-".join(filter(None, [slug(review.title), review.period]))
     if revision > 1:
         subject, name = f"{subject} (revision {revision})", f"{name}-r{revision}"
-        blocks.insert(
-            0, Text(f"This is revision {revision}. It replaces the earlier review of {review.period}.", "strong")
-        )
     return Letter(
         subject=subject,
         text=as_text(title, blocks, _UNWRAPPED, hints=False),

@@ -12,23 +12,42 @@ from evreport.reviews.stored import StoredReview
 from evreport.settings.report import Limits
 
 
-def repeats(new: StoredReview, old: StoredReview) -> bool:
-    return _asked_for(new) == _asked_for(old) and _has_same_rows(new, old)
+def changes(new: StoredReview, old: StoredReview, same_rows: bool) -> list[str]:
+    """In words for the revision's readers; none where it would be the same review."""
+    rows = f" ({new.rows:,} evaluated, in place of {old.rows:,})" if new.rows != old.rows else ""
+    now, before = _asked_for(new), _asked_for(old)
+    named = {"baseline": "the baseline", "script": "the R script, or whether it ran"}
+    settings = [
+        named.get(key) or f"{key}, from {before.get(key, 'its default')} to {now.get(key, 'its default')}"
+        for key in now | before
+        if now.get(key) != before.get(key)
+    ]
+    return settings if same_rows else [f"the rows{rows}", *settings]
 
 
-def _asked_for(review: StoredReview) -> list[Any]:
+def has_same_findings(new: StoredReview, old: StoredReview) -> bool:
+    now, before = ({(f.kind, f.level, f.column, frozenset(f.values)) for f in each.findings} for each in (new, old))
+    return (new.verdict, now) == (old.verdict, before)
+
+
+def _asked_for(review: StoredReview) -> dict[str, Any]:
     given, baseline, parity = review.provenance.settings, review.provenance.baseline, getattr(review, "parity", None)
-    labels = {key: str(label) for key, label in given["data"].items() if key in ("positive", "negative")}
     limits = review.provenance.changed_limits
     if limits is None:
         limits = Limits.checked(given["limits"]).changed
-    # Whether R could be run is a matter of the machine, and mending that deserves a revision too.
-    script = parity and (parity["script"]["sha256"], parity["failure"] is None)
-    reference = baseline and (baseline.sha256 or baseline.name)
-    return [review.title, given["data"] | labels, given["decision"], limits, reference, script]
+    labels = {key: str(label) for key, label in given["data"].items() if key in ("positive", "negative")}
+    return {
+        "title": review.title,
+        **given["data"] | labels,
+        **given["decision"],
+        **limits,
+        "baseline": baseline and (baseline.sha256 or baseline.name),
+        # Whether R could be run is a matter of the machine, and mending that deserves a revision too.
+        "script": parity and (parity["script"]["sha256"], parity["failure"] is None),
+    }
 
 
-def _has_same_rows(new: StoredReview, old: StoredReview) -> bool:
+def has_same_rows(new: StoredReview, old: StoredReview) -> bool:
     digests = [[origin.sha256 for origin in each.provenance.sources] for each in (new, old)]
     if digests[0] == digests[1] and all(digests[0]):
         return True

@@ -6,22 +6,27 @@ revision are reviewed, revisions with no message get one, and open messages are 
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evreport.delivery.archive import Archive, Revision
 from evreport.delivery.dispatch import Problem, as_one, log
-from evreport.delivery.due import latest_period, next_due, periods_due
+from evreport.delivery.due import day_of_run, latest_period, next_due, periods_due, waiting_for_outcomes
 from evreport.delivery.ledger import Ledger
 from evreport.delivery.letter import compose, new_message_id, recipients
 from evreport.delivery.mail_queue import MailQueue, mail_facts
-from evreport.delivery.period_data import tells_periods_apart
+from evreport.delivery.period_data import source_stamp, tells_periods_apart
 from evreport.errors import InputError, OutsideError
 from evreport.files import write_atomically
 from evreport.naming import setting
 from evreport.periods import Period
 from evreport.settings import Settings, load_settings, spelled_as_keys
+
+if TYPE_CHECKING:
+    from evreport.api.reports import Review
 
 
 @dataclass(frozen=True)
@@ -63,15 +68,15 @@ def run_review(
     settings = load_settings(Path(file))
     if settings.data.source is None:
         raise InputError(f"{file}: data.source is needed. Add it.")
-    schedule, archive = settings.schedule, Archive(Path(file), settings)
-    latest = latest_period(schedule, now or datetime.now(UTC))
+    schedule, archive, now = waiting_for_outcomes(settings), Archive(Path(file), settings), now or datetime.now(UTC)
+    settings, latest = settings.model_copy(update={"schedule": schedule}), latest_period(schedule, now)
     named = None if period is None else Period.parse(period, schedule.every)
     if named and named > latest and not dry_run:
         raise InputError(
             f"{named.label} is not due yet: the latest complete period is {latest.label}. "
             f"{setting('dry_run', True)} previews it."
         )
-    run = _Run(settings, archive, latest)
+    run = _Run(settings, archive, latest, day_of_run(schedule, now))
     if dry_run:
         with spelled_as_keys(), archive.explained(), archive.open_ledger(create=False) as ledger:
             run.preview(ledger, named)
@@ -84,8 +89,9 @@ def run_review(
 
 
 class _Run:
-    def __init__(self, settings: Settings, archive: Archive, latest: Period) -> None:
-        self.settings, self.archive, self.latest = settings, archive, latest
+    def __init__(self, settings: Settings, archive: Archive, latest: Period, today: date) -> None:
+        self.settings, self.archive, self.latest, self.today = settings, archive, latest, today
+        self._seen: dict[Period, str | None] = {}
         self.problems: list[Problem] = []
         self.verdicts: dict[str, str] = {}
         self.reached_fail_on = False
@@ -98,6 +104,8 @@ class _Run:
             queue.queue_again(named, only)
         periods = [] if resend else [named] if named else self._due(queue)
         failed: dict[Period, Problem] = {}
+        if not (named or resend):
+            self._recheck(queue)
         for period in periods:
             try:
                 self._review(period, queue, is_named=bool(named))
@@ -108,6 +116,7 @@ class _Run:
                 log.exception("Reviewing %s failed unexpectedly", period.label)
                 failed[period] = OutsideError(f"Unexpected {type(error).__name__}: {error}")
         self.problems += _by_cause(failed)
+        self.archive.note_seen({each: self._seen.get(each) or self.archive.last_seen(each) for each in self._recent()})
         try:
             self._index(queue)
         except (InputError, OutsideError) as error:
@@ -116,7 +125,7 @@ class _Run:
         queue.queue_notice({period: str(error) for period, error in failed.items()})
         if ledger.messages(only_open=True):
             self.problems += queue.send()
-        elif not periods:
+        elif not (periods or self.verdicts):
             upcoming, day = next_due(self.settings.schedule, self._first_day, self.latest)
             log.info("Nothing to do. %s is due on %s", upcoming.label, day)
 
@@ -133,24 +142,60 @@ class _Run:
                 "The source has no dates and no {period} in its name, so the rows of a past period cannot be picked "
                 f"out. Put them in its place and run with {setting('period', period.label)}, or add to schedule.skip."
             )
-        from evreport.delivery.review_mail import letter_for
-        from evreport.delivery.reviewing import review_period
+        from evreport.delivery.reviewing import review_period, revised
 
-        archived = self.archive.current()
-        draft = review_period(self.settings, period, archived)
-        if period in archived and draft.repeats(archived[period]):
+        archived, stamp = self.archive.current(), source_stamp(self.settings, period)
+        if period not in archived:
+            self._publish(review_period(self.settings, period, archived, self.today), period, queue)
+        elif review := revised(self.settings, archived, period, self.today, is_asked_for=True):
+            self._publish(review, period, queue)
+        else:
             log.info(
                 "%s is unchanged since it was archived. %s mails it again", archived[period], setting("resend", True)
             )
-            return
+        self._seen[period] = stamp
+
+    def _recent(self) -> list[Period]:
+        """The periods whose review is young enough to be looked at again."""
+        schedule, recent = self.settings.schedule, []
+        for period, revision in self.archive.current().items() if tells_periods_apart(self.settings.data) else ():
+            with suppress(InputError, OutsideError):
+                is_young = schedule.recheck_days and 0 <= (self.today - revision.day).days <= schedule.recheck_days
+                recent += [period] if is_young and period.every == schedule.every else []
+        return recent
+
+    def _recheck(self, queue: MailQueue) -> None:
+        """A source may have been half-written when it was read. One that has lost the period's rows changes nothing."""
+        for period in self._recent():
+            stamp = None
+            try:
+                if (stamp := source_stamp(self.settings, period)) and stamp == self.archive.last_seen(period):
+                    continue
+                from evreport.delivery.reviewing import revised
+
+                review = revised(self.settings, self.archive.current(), period, self.today, is_asked_for=False)
+            except InputError as error:
+                log.info("%s was not looked at again: %s", period.label, error)
+                self._seen[period] = stamp
+            except OutsideError as error:
+                self.problems.append(OutsideError(f"{period.label} could not be looked at again. {error}"))
+            else:
+                if review:
+                    self._publish(review, period, queue)
+                self._seen[period] = stamp
+
+    def _publish(self, review: "Review", period: Period, queue: MailQueue) -> None:
+        from evreport.delivery.review_mail import letter_for
+        from evreport.delivery.reviewing import files_of, manifest_facts
+
         revision = Revision(period, queue.last_revisions().get(period, 0) + 1, self.archive.root)
-        letter, fail_on = letter_for(draft.review, revision.number), self.settings.report.fail_on
+        letter, fail_on = letter_for(review, revision.number), self.settings.report.fail_on
+        facts = manifest_facts(review) | mail_facts(letter) | {"day": self.today.isoformat()}
         with self.archive.explained():
-            files = draft.files(letter) | {"chart.png": letter.chart}
-            self.archive.publish(revision, files, draft.facts() | mail_facts(letter))
-        log.info("Reviewed %s: %s. Archived in %s", revision, draft.review.verdict.upper(), revision.folder)
-        self.verdicts[period.label] = draft.review.verdict
-        self.reached_fail_on |= bool(fail_on and draft.review.reaches(fail_on))
+            self.archive.publish(revision, files_of(review, letter) | {"chart.png": letter.chart}, facts)
+        log.info("Reviewed %s: %s. Archived in %s", revision, review.verdict.upper(), revision.folder)
+        self.verdicts[period.label] = review.verdict
+        self.reached_fail_on |= bool(fail_on and review.reaches(fail_on))
 
     def _index(self, queue: MailQueue) -> None:
         """Before the new revisions are entered in the ledger, so that a kill cannot leave the page behind."""
@@ -161,16 +206,18 @@ class _Run:
 
     def preview(self, ledger: Ledger, named: Period | None) -> None:
         from evreport.delivery.review_mail import letter_for
-        from evreport.delivery.reviewing import review_period
+        from evreport.delivery.reviewing import files_of, review_period
 
         queue, email, file = MailQueue(self.settings, self.archive, ledger), self.settings.email, self.archive.file
         due = [] if named else self._due(queue)
         period = named or (due[-1] if due else self.latest)
-        draft = review_period(self.settings, period, self.archive.current())
-        letter, folder = letter_for(draft.review), file.with_name(f"{file.stem}-dry-run") / period.label
-        files = draft.files(letter) | ({"message.eml": compose(letter, email, new_message_id(email))} if email else {})
+        review = review_period(self.settings, period, self.archive.current(), self.today)
+        letter, folder = letter_for(review), file.with_name(f"{file.stem}-dry-run") / period.label
+        files = files_of(review, letter) | (
+            {"message.eml": compose(letter, email, new_message_id(email))} if email else {}
+        )
         write_atomically({folder / name: content for name, content in files.items()})
-        self.verdicts[period.label] = verdict = draft.review.verdict
+        self.verdicts[period.label] = verdict = review.verdict
         log.info("Dry run of %s: %s. Wrote %s; nothing was sent or recorded", period.label, verdict.upper(), folder)
         log.info("It would go to %s", ", ".join(recipients(email, verdict)) or "no one")
         if not named:

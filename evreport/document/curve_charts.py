@@ -27,7 +27,9 @@ class ModelCurves:
     today: int
     best: int | None
     is_probability: bool
-    as_percent: bool
+    as_percent: bool = False
+    mark: str = "Threshold"
+    """What the charts call its threshold; empty to leave it unmarked."""
 
     @property
     def best_value(self) -> float:
@@ -36,12 +38,10 @@ class ModelCurves:
 
     @property
     def today_label(self) -> str:
-        return f"Today ({fmt.threshold(self.threshold, as_percent=self.as_percent)})"
+        return f"{self.mark} ({fmt.threshold(self.threshold, as_percent=self.as_percent)})"
 
 
-def model_curves(
-    column: ScoreColumn, tally: Tally, matrix: CostBenefit, best: int | None, as_percent: bool = False
-) -> ModelCurves:
+def model_curves(column: ScoreColumn, tally: Tally, matrix: CostBenefit, best: int | None) -> ModelCurves:
     """`best` is an entry of the tally. The curves' thresholds are on the user's scale."""
     today = int(tally.index_at(column.scale.sign * column.threshold))
     points = outline(tally, matrix, today, best or 0)
@@ -52,7 +52,6 @@ def model_curves(
         today=points.index_of(tally.thresholds[today]),
         best=None if best is None else points.index_of(tally.thresholds[best]),
         is_probability=column.scale.is_probability,
-        as_percent=as_percent,
     )
 
 
@@ -61,7 +60,7 @@ def today_line(model: ModelCurves, y: Axis) -> Series:
 
 
 def _today(model: ModelCurves, x: float, y: float) -> Series:
-    return Series(model.today_label, [x], [y], "today")
+    return Series(model.today_label, [x], [y], "today") if model.mark else Series("", [], [], "today")
 
 
 def _overlaid(

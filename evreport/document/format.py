@@ -27,7 +27,7 @@ def _places(value: float, digits: int) -> int:
 
 def count(value: float) -> str:
     """Whole, unless it is a small sum of weights."""
-    return fixed(value, 0 if abs(value) >= 100 or value == round(value, 0) else _places(value, 3))
+    return fixed(value, 0 if not abs(value) < 100 or value == round(value, 0) else _places(value, 3))
 
 
 def number(value: float, places: int = 3) -> str:
@@ -77,7 +77,7 @@ def money(amount: float, currency: str = "", places: int | None = None) -> str:
 
 
 def total_money(amount: float, currency: str = "") -> str:
-    return money(amount, currency, 0 if abs(amount) >= 100 or amount == round(amount, 0) else None)
+    return money(amount, currency, 0 if not abs(amount) < 100 or amount == round(amount, 0) else None)
 
 
 def about(amount: float, currency: str = "", like: float | None = None) -> str:
@@ -105,6 +105,10 @@ class Units:
         like = max(abs(amount.value), amount.standard_error)
         ends = "" if math.isnan(amount.low) else f" (95% interval {interval(amount, lambda x: self.about(x, like))})"
         return f"about {self.about(amount.value, like)}{ends}"
+
+    def change(self, amount: Estimate) -> str:
+        """Such as "add about $1,000" or "lose about $1,000"."""
+        return f"add {self.estimate(amount)}" if amount.value >= 0 else f"lose {self.estimate(amount.scaled(-1))}"
 
     def threshold(self, value: float, digits: int = 15) -> str:
         return threshold(value, digits, self.as_percent)

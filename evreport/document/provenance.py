@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from evreport.data.evidence import OUTSIDE_PERIOD, LeftOut, RowCounts
+from evreport.data.evidence import NOT_FINAL, OUTSIDE_PERIOD, UNKNOWABLE, LeftOut, RowCounts
 from evreport.document import format as fmt
 from evreport.document.blocks import Fact
 
@@ -19,8 +19,9 @@ def rows_sentence(counts: RowCounts) -> str:
         return f"{fmt.count(counts.read)} read and evaluated; none left out"
     faulty = dict(counts.left_out)
     sums = [f"{fmt.count(counts.read)} read", f"{fmt.count(counts.evaluated)} evaluated"]
-    if outside := faulty.pop(OUTSIDE_PERIOD, None):
-        sums.append(f"{fmt.count(outside.rows)} {OUTSIDE_PERIOD}")
+    for reason in (OUTSIDE_PERIOD, *NOT_FINAL):
+        if set_aside := faulty.pop(reason, None):
+            sums.append(f"{fmt.count(set_aside.rows)} {'whose ' * (reason == UNKNOWABLE)}{reason}")
     if not faulty:
         return ", ".join(sums)
     sums.append(f"{fmt.count(sum(each.rows for each in faulty.values()))} left out")

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from evreport.data.evidence import Group
 from evreport.evaluation.performance import Performance
 from evreport.metrics.confusion import recall, specificity
 from evreport.metrics.estimate import Estimate, ratio
@@ -18,9 +19,11 @@ from evreport.metrics.stability import (
     medians_of_others,
     population_shift,
     prevalence_change,
+    rise_p_value,
 )
 from evreport.metrics.tally import Tally
 from evreport.metrics.value import CostBenefit, gains
+from evreport.settings.report import Limits
 from evreport.storable import Real, Reals
 
 Against = Literal["baseline", "earlier periods", "other segments"]
@@ -40,10 +43,21 @@ class Drift:
     psi_p_value: Real = math.nan
     shares: Annotated[tuple[Reals, ...], Field(exclude=True)] = ()
     """The reference's and these rows', in each bin of the PSI. They are not stored."""
+    error_ratio: Real = math.nan
+    """1 − AUC, the share of pairs that are ranked wrongly, over the reference's."""
+    rise_p_value: Real = math.nan
+
+    def is_off(self, limits: Limits, p_value: float) -> bool:
+        """Whether ranking or spread is past its amber limit, with a p-value of at most this."""
+        return (
+            (self.gini_ratio <= limits.gini_amber and self.fall_p_value <= p_value)
+            or (self.psi >= limits.psi_amber and self.psi_p_value <= p_value)
+            or (self.error_ratio <= limits.leakage_amber and self.rise_p_value <= p_value)
+        )
 
 
 def has_enough(profile: Profile | None, least_cases: int) -> bool:
-    return profile is not None and min(profile.effective) >= least_cases - 1e-9
+    return profile is not None and min(profile.customers) >= least_cases - 1e-9
 
 
 def has_rows_for_psi(profile: Profile | None, least_cases: int) -> bool:
@@ -52,21 +66,24 @@ def has_rows_for_psi(profile: Profile | None, least_cases: int) -> bool:
 
 
 def drift_from(
-    reference: Profile, against: Against, now: Performance, tally: Tally, values: CostBenefit | None, sign: int
+    reference: Profile, against: Against, now: Performance, group: Group, values: CostBenefit | None, sign: int
 ) -> Drift:
     assert now.profile
+    tally = group.scored[0]
     caught, false_alarms = reference.reaching(tally.rounded(sign * now.threshold))
     rates = ratio(float(caught), float(reference.tp[0])), 1 - ratio(float(false_alarms), float(reference.fp[0]))
-    shift = population_shift(tally, now.profile, reference)
+    shift = population_shift(group.scored, now.profile, reference)
     return Drift(
         against=against,
         reference_auc=reference.auc,
         gini_ratio=gini_ratio(now.profile.auc, reference.auc),
         fall_p_value=fall_p_value(now.profile, reference.auc, reference.auc_variance),
-        at_stake=_at_stake(now, tally, values, *rates),
+        at_stake=_at_stake(now, tally, values, *rates) if group.tallies else math.nan,
         prevalence_change=prevalence_change(now.profile, reference),
         psi=shift.psi,
         psi_p_value=shift.p_value,
+        error_ratio=ratio(1 - now.profile.auc, 1 - reference.auc),
+        rise_p_value=math.nan if math.isnan(now.profile.auc + reference.auc) else rise_p_value(now.profile, reference),
         shares=(shift.before, shift.now),
     )
 

@@ -15,6 +15,8 @@ from evreport.storable import Real
 
 MOST_GRADES = 25
 """A model with no more distinct scores than this is read as a set of rating grades."""
+BinEffect = Callable[[float, float], float]
+"""From a bin's lowest and highest score to the design effect on its share of positives."""
 
 
 def _row_sums(tally: Tally, measure: Callable[[Floats], tuple[Floats, Floats]]) -> tuple[float, float, float]:
@@ -101,6 +103,13 @@ def _uncertain_entries(tally: Tally) -> tuple[int, int]:
     return int(tally.scores[0] == 1), len(tally) - 1 - (tally.lowest == 0)
 
 
+def fitted_coefficients(tally: Tally, with_slope: bool) -> Floats | None:
+    """The intercept, and with it the slope. None where they are undefined."""
+    if math.isnan((slope if with_slope else intercept)(tally).value) or not (fit := _newton(tally, with_slope)):
+        return None
+    return fit[0]
+
+
 def _regression(tally: Tally, with_slope: bool) -> Estimate:
     fit = _newton(tally, with_slope)
     if fit is None:
@@ -183,24 +192,34 @@ class CalibrationBin:
     effective_cases: Real
 
 
-def calibration_bin(tally: Tally, first: int, last: int) -> CalibrationBin:
+def binomial_p_value(hits: float, trials: float, chance: float) -> float:
+    """Two-sided and exact: twice the smaller tail. The counts need not be whole."""
+    from scipy.special import betainc
+
+    misses = max(trials - hits, 0)
+    at_least = betainc(hits, misses + 1, chance) if hits > 0 else 1
+    at_most = betainc(misses, hits + 1, 1 - chance) if misses > 0 else 1
+    return float(min(2 * at_least, 2 * at_most, 1))
+
+
+def calibration_bin(tally: Tally, first: int, last: int, effect: BinEffect = lambda *_: 1) -> CalibrationBin:
     """The cases after entry `first`, up to entry `last`. Jeffreys: p = BetaCDF(mean score; D + ½, N − D + ½)."""
     from scipy.special import betainc
 
     ends = tally.take([first, last])
     positives, negatives, *squares = (float(totals[1] - totals[0]) for totals in (ends.tp, ends.fp, *ends.squares))
     cases = positives + negatives
-    trials = effective_trials(positives, negatives, *squares)
+    lowest, highest = tally.thresholds[[last, first + 1]].tolist()
+    trials = effective_trials(positives, negatives, *squares) / effect(lowest, highest)
     rate, mean_score = positives / cases, min(expected_positives(tally, first, last) / cases, 1.0)
     jeffreys_p = float(betainc(rate * trials + 0.5, (1 - rate) * trials + 0.5, mean_score))
-    lowest, highest = tally.thresholds[[last, first + 1]].tolist()
     return CalibrationBin(lowest, highest, cases, positives, mean_score, wilson(rate, trials), jeffreys_p, trials)
 
 
-def calibration_bins(tally: Tally) -> tuple[CalibrationBin, ...]:
+def calibration_bins(tally: Tally, effect: BinEffect = lambda *_: 1) -> tuple[CalibrationBin, ...]:
     """One for each rating grade, else ten of equal count; highest scores first."""
     entries = np.arange(len(tally)) if len(tally) - 1 <= MOST_GRADES else tally.quantile_entries(10)
-    return tuple(calibration_bin(tally, first, last) for first, last in pairwise(entries.tolist()))
+    return tuple(calibration_bin(tally, first, last, effect) for first, last in pairwise(entries.tolist()))
 
 
 def brier_parts(bins: tuple[CalibrationBin, ...], brier_score: float) -> dict[str, float]:

@@ -1,11 +1,19 @@
 """A figure with its 95% interval, and the general ways to get one."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
 
 from evreport.storable import Real
 
 Z_95 = 1.959963984540054
+_SCALES: dict[str, tuple[Callable[[float], Any], Callable[[float], Any]]] = {
+    "log": (np.log, np.exp),
+    "logit": (lambda share: np.log(share) - np.log1p(-share), lambda logit: 1 / (1 + np.exp(-logit))),
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,23 @@ class Estimate:
     def scaled(self, factor: float, shift: float = 0) -> "Estimate":
         low, high = sorted(end * factor + shift for end in (self.low, self.high))
         return Estimate(self.value * factor + shift, low, high, self.standard_error * abs(factor), self.reason)
+
+    def widened(self, effect: float, scale: Literal["plain", "wilson", "log", "logit"] = "plain") -> "Estimate":
+        """With `effect` times the variance, on the scale on which its interval was made."""
+        if effect == 1 or math.isnan(self.low):
+            return self
+        if scale == "wilson":
+            # Each end b of Wilson's interval solves (rate − b)² = z² b (1 − b) / trials.
+            end = self.high if self.value < 0.5 else self.low
+            return wilson(self.value, Z_95**2 * end * (1 - end) / (self.value - end) ** 2 / effect)
+        factor = math.sqrt(effect)
+        if scale == "plain":
+            return normal_estimate(self.value, effect * self.standard_error**2)
+        onto, back = _SCALES[scale]
+        with np.errstate(divide="ignore", over="ignore"):
+            centre = onto(self.value)
+            low, high = (float(back(centre + (onto(end) - centre) * factor)) for end in (self.low, self.high))
+        return Estimate(self.value, low, high, self.standard_error * factor)
 
     def within(self, least: float, most: float) -> "Estimate":
         return replace(self, low=max(self.low, least), high=min(self.high, most))

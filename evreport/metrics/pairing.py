@@ -73,11 +73,13 @@ def _centred_placements(scores: NDArray[Any], is_positive: Flags, tally: Tally) 
     return placed - auc(tally)
 
 
-def delong_test(pairing: Pairing, champion: Tally, difference: float) -> tuple[Estimate, float, float]:
+def delong_test(
+    pairing: Pairing, champion: Tally, difference: float, effect: float = 1
+) -> tuple[Estimate, float, float]:
     """The difference in AUC with its interval, its z and its two-sided p."""
     if reason := missing_class(champion):
         return undefined(reason), math.nan, math.nan
-    variance = delong_variance(champion, *pairing.deviations.tolist())
+    variance = effect * delong_variance(champion, *pairing.deviations.tolist())
     if math.isnan(variance):
         too_many = np.isnan(pairing.deviations).any()
         cause = "too many distinct pairs of scores to fetch" if too_many else "it takes two cases of each class"

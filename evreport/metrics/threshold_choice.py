@@ -26,26 +26,30 @@ class ValueBootstrap:
     """Running totals: the variance of the difference between two entries is the difference of these."""
     noise: Floats
     """One row a resample: what it adds to `values`."""
+    effect: float
+    """The design effect on a small step near the best threshold. A longer step has one of its own."""
 
     def index_of(self, entry: int) -> int:
         return int(np.searchsorted(self.entries, entry))
 
 
-def bootstrap_values(tally: Tally, matrix: CostBenefit, constraints: Constraints, *marked: int) -> ValueBootstrap:
+def bootstrap_values(
+    tally: Tally, matrix: CostBenefit, constraints: Constraints, effect: float, *marked: int
+) -> ValueBootstrap:
     """A Gaussian multiplier bootstrap on about 1,000 cells, which serves weights and row-by-row values alike."""
     entries = np.union1d(tally.outline_entries(250), marked)
     coarse = priced(tally.take(entries), matrix)
-    variances = np.add(*coarse.sums["gain_squared"])
+    variances = effect * np.add(*coarse.sums["gain_squared"])
     steps = np.sqrt(np.maximum(np.diff(variances, prepend=0), 0))
     noise = (np.random.default_rng(SEED).standard_normal((RESAMPLES // 2, len(entries))) * steps).cumsum(axis=1)
     values = np.add(*gains(coarse, matrix))
     allowed = constraints.allow(coarse, tally)
-    return ValueBootstrap(tally, matrix, entries, allowed, values, variances, np.vstack([noise, -noise]))
+    return ValueBootstrap(tally, matrix, entries, allowed, values, variances, np.vstack([noise, -noise]), effect)
 
 
-def corrected_gain(bootstrap: ValueBootstrap, start: int, chosen: int) -> Estimate:
+def corrected_gain(bootstrap: ValueBootstrap, start: int, chosen: int, effect: float) -> Estimate:
     """The gain per case from moving to the entry chosen as best, less the bootstrap's estimate of its optimism."""
-    apparent = value_change(bootstrap.tally, bootstrap.matrix, start, chosen)
+    apparent = value_change(bootstrap.tally, bootstrap.matrix, start, chosen).widened(effect)
     if chosen == start:
         return Estimate(0.0, reason="no interval: the threshold is already the best on these rows")
     picks = np.where(bootstrap.allowed, bootstrap.values + bootstrap.noise, -np.inf).argmax(axis=1)
@@ -55,7 +59,10 @@ def corrected_gain(bootstrap: ValueBootstrap, start: int, chosen: int) -> Estima
     optimism = 2 ** (1 / 3) * float(luck.mean()) / bootstrap.tally.total
     # The variance at the chosen entry leaves out the choosing, and that of the resamples' picks overstates it.
     # Two parts to one gave the truest coverage in simulation.
-    at_chosen, of_picks = np.nan_to_num(apparent.standard_error) ** 2, luck.var() / bootstrap.tally.total**2
+    at_chosen, of_picks = (
+        np.nan_to_num(apparent.standard_error) ** 2,
+        luck.var() * effect / bootstrap.effect / bootstrap.tally.total**2,
+    )
     return normal_estimate(apparent.value - optimism, float(2 * at_chosen + of_picks) / 3)
 
 

@@ -182,10 +182,11 @@ def _beyond_r(settings: Settings, evidence: Evidence, case: Case) -> Iterator[st
         yield "The constraints on the threshold: both sides looked for the optimum without them."
     if data.by or data.date:
         yield "Segments and periods: the rows were compared as one whole."
-    if data.percent or data.lower_is_positive:
-        changes = ["divided by 100"] * data.percent + ["negated"] * data.lower_is_positive
+    scale = data.scale_of(case.name)
+    if scale.is_percent or scale.is_low:
+        changes = ["divided by 100"] * scale.is_percent + ["negated"] * scale.is_low
         yield f"The scale of the scores: both sides were given scores and threshold {' and '.join(changes)}."
-    if data.ranking_only and case.default.scale.is_probability:
+    if scale.ranks_only and case.default.scale.is_probability:
         yield "The bins by quantile: the script has none, so both sides binned the scores as probabilities."
     yield "How R would read the source: evreport read it once, and handed R the same numbers and labels."
 

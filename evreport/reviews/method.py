@@ -16,7 +16,7 @@ from evreport.version import VERSION
 
 _SOURCES = {"source", "baseline", "outcomes", "query"}
 _INTERVALS = (
-    "95%, treating rows as independent: DeLong for AUC and Gini, Wilson for rates, normal for means, and a seeded "
+    "95%, {rows}: DeLong for AUC and Gini, Wilson for rates, normal for means, and a seeded "
     "bootstrap for average precision and for the gain from a new threshold, which is corrected for having been chosen "
     "on the same rows."
 )
@@ -44,11 +44,12 @@ def method(review: ReviewResult, hints: Iterable[str]) -> Iterator[Block]:
     limits, given = review.settings.limits, given_settings(review.settings)
     origins = [*zip(("Source", "Outcomes"), review.origins, strict=False), ("Baseline", review.baseline)]
     facts = [
-        Fact("Intervals", _INTERVALS),
+        Fact("Intervals", _INTERVALS.format(rows=_treatment(review))),
         Fact(
             "Findings",
             "A statistical finding needs both size and significance. All the tests of this review share a "
-            f"{100 * limits.significance:g}% chance of a false alarm (Bonferroni). Improvement is never a finding.",
+            f"{100 * limits.significance:g}% chance of a false alarm (Bonferroni). "
+            "Improvement is a finding only where it is too good to be true.",
         ),
         *(Fact(role, fmt.name(origin.name, 120), origin.sha256) for role, origin in origins if origin),
         Fact("Settings", _written(given["data"] | given["decision"], "; ")),
@@ -65,7 +66,13 @@ def method(review: ReviewResult, hints: Iterable[str]) -> Iterator[Block]:
     idle = [result.check.title for result in review.check_results if result.reason and not result.topic]
     note = f"Do not apply to this review: {fmt.listing(idle, 30)}." if idle else ""
     rows = [row(result) for result in review.check_results if result.topic or not result.reason]
-    yield Stack([Table(rows, "The checks", note, words=["Rule", "Result"])], "checks keep")
+    yield Stack([Table(rows, "The checks", note, words=["Rule", "Result"])], "checks")
+
+
+def _treatment(review: ReviewResult) -> str:
+    if review.repetition is None:
+        return "treating rows as independent"
+    return f"clustered by {fmt.name(review.repetition.id)}" if review.repetition.id else "widened for exact repeats"
 
 
 def _written(settings: Mapping[str, Any], between: str) -> str:

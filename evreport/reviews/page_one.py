@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from evreport.analyses.checks import Cause
 from evreport.document import format as fmt
 from evreport.document.blocks import Badge, Banner, Block, Fact, Facts, Heading, Text, Tiles
 from evreport.document.provenance import rows_sentence
-from evreport.metrics.catalog import METRICS
+from evreport.metrics.catalog import METRIC, METRICS
+from evreport.reviews.findings import Finding
 from evreport.reviews.result import ReviewResult
-from evreport.reviews.verdict import Finding
 
 APPROXIMATE_UNDER = 200
 """With fewer cases of either class, intervals may cover the truth less often than they claim."""
@@ -17,6 +16,7 @@ APPROXIMATE_UNDER = 200
 
 def page_one(review: ReviewResult, most_findings: int | None = None) -> Iterator[Block]:
     shown, auc = review.findings[:most_findings], review.champion.metrics["auc"]
+    yield Text(review.revision.sentence if review.revision else "", "strong")
     yield Heading("Is the model all right?")
     yield Banner(review.verdict, review.verdict.capitalize(), headline(review))
     yield from (Badge(finding.level, message(review, finding)) for finding in shown)
@@ -32,7 +32,7 @@ def page_one(review: ReviewResult, most_findings: int | None = None) -> Iterator
     for number, sentence in enumerate(advice(review)):
         yield Text(sentence, "lead" if number == 0 and (review.has_values or shown) else "")
     yield Heading("What was examined?")
-    yield Facts([*_examined(review), *(fact for analysis in review.analyses for fact in analysis.facts())])
+    yield Facts([*_examined(review), *(fact for analysis in review.analyses for fact in analysis.facts(review))])
     yield from (Text(note, "note") for note in review.row_counts.notes)
     if has_approximate_intervals(review):
         yield Text(f"With under {APPROXIMATE_UNDER} cases of one outcome, the intervals here are approximate.", "note")
@@ -45,7 +45,7 @@ def has_approximate_intervals(review: ReviewResult) -> bool:
 def headline(review: ReviewResult) -> str:
     if review.verdict == "grey":
         positives, negatives = (fmt.count(size) for size in review.overall.effective)
-        in_effect = "in effect " if review.settings.data.weight else ""
+        in_effect = "in effect " if review.settings.data.weight or review.repetition else ""
         return (
             f"Too little data to judge: {in_effect}{positives} positive and {negatives} negative, "
             f"where it takes {review.settings.limits.least_cases} of each."
@@ -62,7 +62,10 @@ def message(review: ReviewResult, finding: Finding) -> str:
     (worst, *others), claim = finding.parts, finding.results[0].claim
     if worst.scope == "period":
         others.sort(key=lambda part: part.value, reverse=True)
-    sentence = claim[0].upper() + claim[1:] if worst.scope == "overall" else f"In {worst.name}, {claim}"
+    since = f", since {finding.since}" if finding.since else ""
+    sentence = claim[0].upper() + claim[1:] if worst.scope == "overall" else f"In {worst.name}{since}, {claim}"
+    if worst.scope == "overall" and (more := [value for result in finding.results[1:] for value in result.values]):
+        sentence += f" (also at {fmt.listing(more)})"
     if others:
         sentence += f" (also in {fmt.listing([fmt.name(part.value) for part in others])})"
     # Segments and periods share their rows, so a second amount would invite counting the same money twice.
@@ -89,26 +92,45 @@ def coverage(review: ReviewResult) -> str:
 
 
 def advice(review: ReviewResult) -> list[str]:
-    """The remedy for the worst finding that has one, and what the analyses add, in the order of their causes."""
-    sentences: list[tuple[Cause, str]] = []
-    for finding in review.findings:
-        part, remedy = finding.parts[0], finding.results[0].remedy
-        remedy = remedy.format(where=f" in {part.name}" if part.scope == "segment" else "")
-        if finding.check.halts_advice and part.scope == "overall":
-            return [remedy]
-        sentences = sentences or [(finding.check.cause, remedy)] * bool(remedy)
+    """Data first, then the model, then the threshold: the worst finding's remedy, and what the analyses add."""
+
+    def remedy(finding: Finding) -> str:
+        part = finding.parts[0]
+        return finding.results[0].remedy.format(where=f" in {part.name}" if part.scope == "segment" else "")
+
+    if halting := review.halting_finding:
+        return [remedy(halting), "Nothing else should change until that is settled."]
+    # Going from the mildest finding to the worst leaves the worst one's remedy for each cause.
+    remedies = {finding.check.cause: remedy(finding) for finding in review.findings[::-1] if remedy(finding)}
+    sentences = list(remedies.items())
     sentences += [each for analysis in review.analyses for each in analysis.advice(review)]
     return [sentence for _, sentence in sorted(sentences, key=lambda each: each[0])]
 
 
 def _key_figures(review: ReviewResult) -> Iterator[tuple[str, str]]:
     """Each with what it means, or why it is undefined."""
+    if not review.has_threshold:
+        yield from _without_a_threshold(review)
+        return
     for metric in (metric for metric in METRICS if metric.on_page_one):
         figure = review.champion.metrics[metric.key]
         text = (
             fmt.number(figure.value, 2) if metric.style == "number" else review.units.style(metric.style)(figure.value)
         )
         yield text, f"{metric.title}: {figure.reason}" if math.isnan(figure.value) else metric.on_page_one
+
+
+def _without_a_threshold(review: ReviewResult) -> Iterator[tuple[str, str]]:
+    metrics, whole = review.champion.metrics, review.champion.overall_bin
+    for key, meaning in (("gini", "Gini, where 0 is guessing"), ("auc", METRIC["auc"].on_page_one)):
+        is_undefined = math.isnan(metrics[key].value)
+        yield (
+            fmt.number(metrics[key].value, 2),
+            f"{METRIC[key].title}: {metrics[key].reason}" if is_undefined else meaning,
+        )
+    if whole:
+        yield fmt.percent(whole.mean_score), "are expected to be positive"
+    yield fmt.percent(metrics["prevalence"].value), "were positive"
 
 
 def _examined(review: ReviewResult) -> list[Fact]:
@@ -118,16 +140,24 @@ def _examined(review: ReviewResult) -> list[Fact]:
     meaning = "each counts identical cases" if data.weight_kind == "counts" else "read as sampling weights"
     is_usable = drift and not math.isnan(drift.reference_auc)
     caveat = "" if is_usable else f", which has too few cases to compare{' AUC' if drift else ''} with"
+    if review.reference and review.reference.holds_these_rows:
+        caveat = ", which holds these same rows, so nothing can be told from it"
+    share, limits = fmt.percent(counts.positives / counts.total), review.settings.limits.changed
     facts = {
         "Source": ", with outcomes from ".join(fmt.name(origin.name, 80) for origin in review.origins),
         "Baseline": review.baseline and fmt.name(review.baseline.name, 80) + caveat,
         "Model": names[0]
         + (f", challenged by {fmt.listing(names[1:])}" if names[1:] else "")
-        + ("; low scores are flagged" if data.lower_is_positive else ""),
+        + ("; low scores are flagged" if review.columns[0].scale.sign < 0 else ""),
         "Period": f"{review.period} ({days})" if review.period and days else review.period or days,
         "Rows": rows_sentence(review.row_counts),
-        "Positives": f"{fmt.count(counts.positives)} ({fmt.percent(counts.positives / counts.total)}), "
-        f"where {fmt.name(data.truth or '')} is “{fmt.name(review.positive)}”",
-        "Weights": data.weight and f"{fmt.name(data.weight)}, {meaning}; {fmt.count(counts.total)} cases in all",
+        "Positives": (
+            f"{fmt.plural(review.row_counts.positives, 'row')} ({share} by weight), "
+            if review.is_weighted
+            else f"{fmt.count(counts.positives)} ({share}), "
+        )
+        + f"where {fmt.name(data.truth or '')} is “{fmt.name(review.positive)}”",
+        "Weights": data.weight and f"{fmt.name(data.weight)}, {meaning}; {fmt.count(counts.total)} in all",
+        "Limits": limits and f"not the defaults: {', '.join(f'{key} = {limit}' for key, limit in limits.items())}",
     }
     return [Fact(label, text) for label, text in facts.items() if text]

@@ -33,7 +33,8 @@ def _without(record: Mapping[str, Any], *keys: str) -> Row:
 def _by_model(parts: list[Row]) -> list[Row]:
     """A part's verdict and drift are the champion's, so they stand on its row only."""
     return [
-        _without(part, "models", "verdict", "drift")
+        _without(part, "models", "verdict", "drift", "volume")
+        | {"scored_rows": part["volume"]["rows"]}
         | {"model": model["name"], "verdict": None if position else part["verdict"]}
         | _without(model, "name", "profile")
         | ({"drift": part["drift"]} if part["drift"] and not position else {})

@@ -11,12 +11,16 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapSerializ
 
 from evreport.analyses import ANALYSES
 from evreport.analyses.checks import Status
+from evreport.data.checking.exclusions import MISSING_OUTCOME
+from evreport.data.dependence import Repetition
 from evreport.data.evidence import Origin
 from evreport.document.blocks import Verdict
 from evreport.errors import InputError
 from evreport.evaluation.drift import Drift
+from evreport.evaluation.one_sided import OneSided
 from evreport.evaluation.parts import Part, Scope
 from evreport.evaluation.performance import Performance
+from evreport.evaluation.volume import Gap, Volume
 from evreport.metrics import catalog
 from evreport.metrics.confusion import Confusion
 from evreport.metrics.estimate import Estimate, undefined
@@ -60,6 +64,7 @@ class StoredPart(Stored):
     value: str = ""
     period: str = ""
     rows: int
+    volume: Volume | None = None
     verdict: Verdict
     drift: Drift | None
     models: list[StoredModel]
@@ -72,12 +77,26 @@ class StoredFinding(Stored):
     scope: Scope
     column: str | None
     values: list[str]
+    since: str | None = None
 
 
 class StoredCheck(Stored):
     kind: str
     status: Status
     reason: str | None
+
+
+class StoredRevision(Stored):
+    number: int
+    earlier_verdict: Verdict
+    changes: list[str]
+
+    @property
+    def sentence(self) -> str:
+        changes = f" What changed: {'; '.join(self.changes)}." if self.changes else ""
+        return (
+            f"This is revision {self.number}. It replaces a review whose verdict was {self.earlier_verdict}.{changes}"
+        )
 
 
 class Provenance(Stored):
@@ -113,6 +132,12 @@ class StoredReview(Stored):
     weights: str | None
     first_day: date | None
     last_day: date | None
+    as_of: date | None = None
+    volume: Volume | None = None
+    repetition: Repetition | None = None
+    one_sided: OneSided | None = None
+    revision: StoredRevision | None = None
+    failed_checks: list[str] | None = None
     approximate_intervals: bool
     models: list[StoredModel]
     drift: Drift | None
@@ -120,11 +145,20 @@ class StoredReview(Stored):
     periods: list[StoredPart]
     provenance: Provenance
 
+    @property
+    def failed_overall(self) -> frozenset[str]:
+        """The kinds of check that all the rows failed, whether or not a segment's finding told of it."""
+        return frozenset(self.failed_checks or (each.kind for each in self.findings if each.scope == "overall"))
+
     def as_period(self) -> Part:
         """For the trend of a later review."""
-        raised = frozenset(finding.kind for finding in self.findings if finding.scope == "overall")
         models = tuple(model.performance() for model in self.models)
-        return Part("period", "", self.period or "", self.rows, models, self.drift, self.verdict, raised)
+        # Where no gap was stored, one of up to a week may have been usual, and any gap beside a snapshot.
+        gap = Gap(self.first_day, 92 if self.first_day == self.last_day else 6) if self.first_day else None
+        volume = self.volume or Volume(self.rows + self.excluded.get(MISSING_OUTCOME, 0), None, gap)
+        return Part(
+            "period", "", self.period or "", self.rows, volume, models, self.drift, self.verdict, self.failed_overall
+        )
 
 
 @cache

@@ -17,7 +17,14 @@ def _model(model: Performance, with_profile: bool) -> dict[str, Any]:
 
 def _part(part: Part, **name: str) -> dict[str, Any]:
     models = [_model(model, with_profile=part.scope == "segment") for model in part.models]
-    return {**name, "rows": part.rows, "verdict": part.verdict, "drift": part.drift, "models": models}
+    return {
+        **name,
+        "rows": part.rows,
+        "volume": part.volume,
+        "verdict": part.verdict,
+        "drift": part.drift,
+        "models": models,
+    }
 
 
 def stored_review(review: ReviewResult) -> StoredReview:
@@ -38,8 +45,9 @@ def stored_review(review: ReviewResult) -> StoredReview:
             "level": finding.level,
             "message": page_one.message(review, finding),
             "scope": finding.parts[0].scope,
-            "column": finding.parts[0].column or None,
-            "values": [part.value for part in finding.parts if part.scope != "overall"],
+            "column": finding.parts[0].column or finding.results[0].column or None,
+            "values": finding.values,
+            "since": finding.since,
         }
         for finding in review.findings
     ]
@@ -55,7 +63,8 @@ def stored_review(review: ReviewResult) -> StoredReview:
         "control_totals": review.control_totals,
     }
     # The other keys are named as the review's own attributes are.
-    same = ("title", "period", "verdict", "positive", "negative", "first_day", "last_day")
+    same: tuple[str, ...] = ("title", "period", "verdict", "positive", "negative", "first_day", "last_day")
+    same += ("as_of", "repetition", "one_sided", "revision")
     return review_type().model_validate(
         {key: getattr(review, key) for key in same}
         | added
@@ -70,6 +79,8 @@ def stored_review(review: ReviewResult) -> StoredReview:
             "excluded": counts.excluded,
             "weights": data.weight_kind if data.weight else None,
             "approximate_intervals": page_one.has_approximate_intervals(review),
+            "volume": review.overall.volume,
+            "failed_checks": sorted(review.overall.failed_checks),
             "models": models,
             "drift": review.overall.drift,
             "segments": [_part(part, column=part.column, value=part.value) for part in review.segments],

@@ -5,12 +5,12 @@ import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from evreport.errors import InputError, suggestion
-from evreport.naming import current_spelling, spelled
+from evreport.naming import current_spelling, setting, spelled
 from evreport.periods import Every
 from evreport.settings.base import Section, tables_of
 from evreport.settings.data import DataSettings
@@ -39,9 +39,21 @@ class Settings(Section):
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
     email: EmailSettings | None = None
 
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.data.outcomes_known in ("flagged", "passed") and self.decision.threshold is None:
+            raise ValueError(
+                f"{setting('outcomes_known')} needs the threshold in use. Give {setting('threshold', ...)}."
+            )
+        return self
+
     @property
     def every(self) -> Every:
         return self.data.every or self.schedule.every
+
+    def with_data(self, **changes: Any) -> "Settings":
+        """With some keys of [data] replaced by values that need no checking."""
+        return self.model_copy(update={"data": self.data.model_copy(update=changes)})
 
     def with_options(self, options: Mapping[str, Any]) -> "Settings":
         """These settings with some replaced, each named without its table. None leaves a setting as it is."""
@@ -65,6 +77,8 @@ OPTIONS = {name: Settings.model_fields[name] for name in ("title", "limits")} | 
 }
 """The keyword arguments. Those that are not tables are also options of the command line."""
 REVIEW_ONLY = (
+    "id",
+    "outcomes_known",
     "by",
     "every",
     "baseline",

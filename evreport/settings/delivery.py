@@ -59,6 +59,9 @@ class ScheduleSettings(Section):
     every: Every = Field("month", description="length of a period")
     timezone: str = Field("UTC", description="time zone in which periods begin and end")
     lag_days: int = Field(0, ge=0, le=3660, description="days to wait after a period ends, for outcomes to mature")
+    recheck_days: int = Field(
+        7, ge=0, le=3660, description="how long after its review a period is looked at again if its source changes"
+    )
     start: str | None = Field(None, description="first period to review (default: that of the first run)")
     skip: Names = Field((), description="periods not to review; in a daily review, also days of the week")
     history: int = Field(36, ge=0, description="how many earlier periods a review shows and is compared with")

@@ -65,7 +65,7 @@ def test_bad_input_gets_one_message(cli, scores, monkeypatch, words, code, messa
 
 @pytest.mark.parametrize(("missing", "level", "code"), [(0, "amber", 0), (200, "amber", 1), (200, "red", 0)])
 def test_fail_on_sets_the_exit_code_after_writing(cli, scores, missing, level, code):
-    scores.write_text(scores.read_text() + ",1,A,2026-01-01\n" * missing)
+    scores.write_text(scores.read_text() + (",1,A,2026-01-01\n" + ",0,A,2026-01-01\n" * 3) * (missing // 4))
     assert cli("report", scores, *COLUMNS, "--fail-on", level, "-o", scores.with_name("r.json"))[0] == code
     assert scores.with_name("r.json").exists()
 

@@ -166,7 +166,9 @@ class Project:
         return json.loads((self.archive / place / "review.json").read_bytes())
 
     def snapshot(self):
-        return {path: path.read_bytes() for path in self.archive.rglob("*") if path.is_file()}
+        """All but archive.json, which notes the state of the source whenever that is read."""
+        files = (path for path in self.archive.rglob("*") if path.is_file() and path.name != "archive.json")
+        return {path: path.read_bytes() for path in files}
 
 
 @pytest.fixture

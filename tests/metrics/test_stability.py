@@ -15,6 +15,11 @@ def profiled(scores):
     return tally, profile(tally, auc_estimate(tally), 0.5, 100)
 
 
+def shift(now, before):
+    tally, own = profiled(now)
+    return population_shift([tally], own, profiled(before)[1])
+
+
 def psi(now, before):
     return np.sum((now - before) * np.log(now / before))
 
@@ -22,20 +27,21 @@ def psi(now, before):
 def test_psi_is_taken_over_the_baselines_deciles():
     random = np.random.default_rng(0)
     before, now = random.beta(2, 5, 5000), random.beta(3, 5, 2000)
-    shares = np.histogram(now, [0, *np.sort(before)[500::500], 1])[0] / 2000
-    assert population_shift(*profiled(now), profiled(before)[1]).psi == pytest.approx(psi(shares, 0.1))
+    cuts = (np.sort(before)[499:-1:500] + np.sort(before)[500::500]) / 2
+    shares = np.histogram(now, [0, *cuts, 1])[0] / 2000
+    assert shift(now, before).psi == pytest.approx(psi(shares, 0.1))
 
 
 def test_psi_sees_a_change_in_a_small_share_beside_a_large_tie():
     before, now = np.repeat([0.0, 0.7], [950, 50]), np.repeat([0.0, 0.7], [800, 200])
     expected = psi(np.array([0.8, 0.2]), np.array([0.95, 0.05]))
-    assert population_shift(*profiled(now), profiled(before)[1]).psi == pytest.approx(expected)
+    assert shift(now, before).psi == pytest.approx(expected)
 
 
 def test_grades_saved_at_another_precision_have_not_shifted():
     grades = np.repeat([0.1, 0.2, 0.3, 0.7], 100)
     for now, before in ((grades, grades.astype(np.float32)), (grades.astype(np.float32), grades)):
-        assert population_shift(*profiled(now), profiled(before)[1]).psi == pytest.approx(0, abs=1e-12)
+        assert shift(now, before).psi == pytest.approx(0, abs=1e-12)
 
 
 @pytest.mark.parametrize("periods", [3, 40])
@@ -64,6 +70,6 @@ def test_an_unchanged_model_seems_to_fall_or_shift_one_time_in_twenty():
     for _ in range(repeats):
         (tally, now), (_, before) = drawn(600), drawn(900)
         fall = fall_p_value(now, before.auc, before.auc_variance)
-        p_values.append((fall, population_shift(tally, now, before).p_value))
+        p_values.append((fall, population_shift([tally], now, before).p_value))
     three_standard_errors = 3 * np.sqrt(0.05 * 0.95 / repeats)
     assert np.mean(np.less(p_values, 0.05), axis=0) == pytest.approx([0.05, 0.05], abs=three_standard_errors)

@@ -29,6 +29,14 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in folder.glob("reviews/2*/*/*")}
 
 
+def without_new_keys(now, before):
+    if isinstance(now, dict):
+        return {key: without_new_keys(value, before[key]) for key, value in now.items() if key in before}
+    if isinstance(now, list):
+        return [without_new_keys(*pair) for pair in zip(now, before, strict=True)]
+    return now
+
+
 def keys_of(document, path=()):
     if isinstance(document, dict):
         return {path} | {key for name, value in document.items() for key in keys_of(value, (*path, name))}
@@ -50,9 +58,7 @@ def test_the_settings_give_the_figures_that_they_gave(folder):
 def test_the_typed_model_loses_nothing_of_a_review(folder, name):
     before = stored(folder / name)
     read = read_review(before, name).model_dump(mode="json", exclude_unset=True)
-    for origin in read["provenance"]["sources"]:
-        assert origin.pop("assumed_encoding") is None
-    assert read == before
+    assert without_new_keys(read, before) == before
 
 
 def test_the_default_limits_are_those_that_it_stored(folder):

@@ -52,7 +52,7 @@ def test_the_best_threshold_if_costs_are_off(sound):
 @pytest.mark.parametrize("capacity", [100, 0.05, "5%"])
 def test_capacity_binds_the_best_and_the_recommended_threshold(sound, capacity):
     rows = sound(2000)
-    decision = review(rows, capacity=capacity).decision
+    decision = review(rows, capacity=capacity, threshold=0.5).decision
     assert decision.policies["best"].total == max(worth(rows, threshold) for threshold in rows.p.nlargest(100))
     assert decision.advice.action == "comply"
     assert (rows.p >= decision.advice.policy.threshold).sum() <= 100
@@ -86,7 +86,7 @@ def test_scorecard_points_mirror_the_probabilities_they_came_from(sound):
 def test_counts_give_the_review_of_repeated_rows(sound):
     rows = sound(600).assign(n=np.random.default_rng(1).integers(1, 4, 600))
     counted = review(rows, weight="n", weight_kind="counts").tables()["models"]
-    repeated = review(rows.loc[rows.index.repeat(rows.n)]).tables()["models"]
+    repeated = review(rows.loc[rows.index.repeat(rows.n)], id=False).tables()["models"]
     np.testing.assert_allclose(*(table.select_dtypes("number").to_numpy(float) for table in (counted, repeated)), 1e-9)
 
 
@@ -107,7 +107,7 @@ def test_thresholds_of_percentages_are_shown_as_percentages(sound):
 
 
 @pytest.mark.parametrize(
-    ("scale", "options", "is_valued"), [(1, {}, True), (1, {"capacity": 50}, False), (800, {}, False)]
+    ("scale", "options", "is_valued"), [(1, {}, True), (1, {"capacity": 50}, False), (800, {}, True)]
 )
 def test_a_challenger_is_valued_only_where_that_is_fair(sound, scale, options, is_valued):
     rows = sound(5000)
@@ -115,6 +115,7 @@ def test_a_challenger_is_valued_only_where_that_is_fair(sound, scale, options, i
     result = ev.review(rows, score=["p", "better"], truth="y", value="tp=45,fp=-30", threshold=0.5, **options)
     (sentence,) = [each for each in result.to_dict()["advice"] if "challenger" in each]
     assert ("would add" in sentence) == is_valued
+    assert ("flagging as many cases" in sentence) == (scale != 1)
 
 
 def test_a_shortfall_that_could_be_chance_is_still_stated(sound):

@@ -41,8 +41,8 @@ def test_one_class_gives_a_whole_grey_review():
 @pytest.mark.parametrize(("positives", "is_grey"), [(19, True), (20, False)])
 def test_grey_ends_at_twenty_cases(sound, positives, is_grey):
     rows = sound(400)
-    rows = rows[(rows.y == 0) | (rows.y.cumsum() <= positives)]
-    assert (review(rows).verdict == "grey") == is_grey
+    rows = rows[rows.y.cumsum() <= positives]
+    assert review(rows).verdict == ("grey" if is_grey else "green")
 
 
 def test_reversed_scores_are_named_and_not_flipped(sound):
@@ -82,7 +82,7 @@ def test_limits_can_be_set(sound):
 def test_a_broken_segment_is_named_first_with_the_money_at_stake(sound):
     rows = sound(20_000)
     rows = scrambled(rows, rows.region == "C")
-    result = review(rows, by="region", value="tp=45,fp=-30", currency="$")
+    result = review(rows, by="region", threshold=0.5, value="tp=45,fp=-30", currency="$")
     assert found(result) == [("gini_fall", "red", "C")]
     assert result.segments[0].value == "C"
     rates = rows.assign(flagged=rows.p >= 0.5).groupby(["region", "y"]).flagged.mean().unstack()
@@ -104,7 +104,8 @@ def test_segments_are_not_held_to_the_pooled_auc(sound):
 def test_a_segment_is_held_to_its_own_baseline(sound):
     now, before = sound(20_000), sound(20_000, seed=1)
     always_weak = [scrambled(rows, rows.region == "C") for rows in (now, before)]
-    assert found(review(always_weak[0], by="region", baseline=always_weak[1])) == []
+    held_to_its_own = review(always_weak[0], by="region", baseline=always_weak[1])
+    assert {part.verdict for part in held_to_its_own.segments} == {"green"}
     assert review(always_weak[0], by="region", baseline=before.drop(columns="region")).segments[0].verdict == "red"
 
 
@@ -142,9 +143,14 @@ def test_a_stored_baseline_that_does_not_fit_is_refused(sound, tmp_path, change,
 
 def test_value_below_a_policy_that_needs_no_model(sound):
     rows = sound(5000)
-    assert found(review(rows, value="tp=100,fp=-5")) == [("below_everyone", "red")]
-    assert found(review(rows, value="tp=100,fp=-5", capacity=0.5)) == []
-    assert found(review(rows, value="tp=5,fp=-100")) == [("below_nobody", "red")]
+    assert found(review(rows, value="tp=100,fp=-5", threshold=0.5)) == [("below_everyone", "red")]
+    assert found(review(rows, value="tp=100,fp=-5", threshold=0.5, capacity=0.5)) == []
+    assert found(review(rows, value="tp=5,fp=-100", threshold=0.5)) == [("below_nobody", "red")]
+
+
+@pytest.mark.parametrize("options", [{"value": "tp=100,fp=-5"}, {"value": "tp=5,fp=-100"}, {"capacity": 10}])
+def test_no_finding_rests_on_a_threshold_that_nobody_chose(sound, options):
+    assert found(review(sound(5000), **options)) == []
 
 
 @pytest.mark.parametrize(
@@ -190,7 +196,7 @@ def test_one_better_segment_is_no_alarm_for_the_rest(sound):
 
 def test_a_lasting_fault_does_not_fade_and_its_stakes_add_up(sound):
     rows = sound(60_000)
-    result = review(scrambled(rows, rows.day >= "2026-07-01", 0.25), date="day", value="tp=45,fp=-30")
+    result = review(scrambled(rows, rows.day >= "2026-07-01", 0.25), date="day", threshold=0.5, value="tp=45,fp=-30")
     (finding,) = [each for each in result.findings if each.kind == "gini_fall"]
     assert sorted(part.value for part in finding.parts) == [f"2026-{month:02}" for month in range(7, 13)]
     total = float(f"{sum(part.drift.at_stake for part in finding.parts):.3g}")
@@ -208,7 +214,7 @@ def test_segments_that_are_off_in_opposite_ways_get_a_finding_each(sound):
 
 
 def test_a_broken_constraint_is_a_finding_even_without_values(sound):
-    assert found(review(sound(2000), capacity=10)) == [("constraint", "amber")]
+    assert found(review(sound(2000), capacity=10, threshold=0.5)) == [("constraint", "amber")]
 
 
 def test_a_baseline_in_another_sheet_of_the_workbook(sound, tmp_path):

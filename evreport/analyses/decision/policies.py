@@ -1,7 +1,7 @@
 """What the champion is worth, which threshold to use, and how sure that is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from evreport.evaluation.evaluate import Evaluation
 from evreport.metrics.catalog import OperatingPoint
 from evreport.metrics.confusion import confusion_at
-from evreport.metrics.estimate import Estimate
+from evreport.metrics.estimate import Estimate, undefined
 from evreport.metrics.optimum import best_entries
 from evreport.metrics.profit import MaximumProfit, churn_profit, credit_profit
 from evreport.metrics.tally import Tally
@@ -38,8 +38,8 @@ class Policy:
     threshold: Real
     flagged: Real
     caught: Real
-    total: float
-    per_case: float
+    total: Real
+    per_case: Real
     allowed: bool
     """Whether it keeps to the capacity and the floors."""
 
@@ -47,10 +47,12 @@ class Policy:
 @dataclass(frozen=True)
 class Advice:
     action: Literal["keep", "change", "comply", "impossible", "wait"]
-    """`comply`: today's threshold breaks a constraint. `impossible`: so does any. `wait`: too little data."""
+    """`comply`: today's breaks a constraint. `impossible`: any does. `wait`: too little data, or a fault in it."""
     policy: Policy | None = None
     gain: Estimate | None = None
-    """In total, over today's threshold, corrected for having been chosen on these rows."""
+    """In total, corrected for having been chosen on these rows."""
+    against: str = "today"
+    """The policy that the gain is over. With no threshold given, it is the better of those that need no model."""
 
 
 @dataclass(frozen=True)
@@ -107,42 +109,59 @@ def decide(review: Evaluation, point: OperatingPoint) -> Decision:
         threshold = threshold_of(entry) if threshold is None else threshold
         return Policy(threshold, counts.flagged, counts.tp, total, total / tally.total, allowed)
 
-    extremes = {"everyone": len(tally) - 1, "nobody": 0}
+    def effect(one: int, other: int) -> float:
+        return point.dependence.on_value_between(*tally.thresholds[[one, other]])
+
+    entries = {"today": today, "everyone": len(tally) - 1, "nobody": 0}
     policies = {"today": policy(today, column.threshold)}
+    extremes = {name: policy(entries[name]) for name in ("everyone", "nobody")}
+    leads = {
+        name: value_change(tally, matrix, entries[name], today)
+        .widened(effect(entries[name], today))
+        .scaled(tally.total)
+        for name in extremes
+    }
+    if found := review.one_sided:
+        beyond = "everyone" if found.known == "flagged" else "nobody"
+        extremes[beyond] = replace(extremes[beyond], flagged=np.nan, caught=np.nan, total=np.nan, per_case=np.nan)
+        leads[beyond] = undefined(found.reason)
+    against = "today" if review.has_threshold else max(extremes, key=lambda e: (extremes[e].allowed, extremes[e].total))
     advice, near, break_even_loss, if_costs_differ = Advice("impossible"), None, None, []
     if len(review.best_entries[0]):
-        best = int(review.best_entries[0][0])
+        best, start = int(review.best_entries[0][0]), entries[against]
         policies["best"] = policy(best)
-        rounded = round_threshold(tally, matrix, constraints, today, best)
+        rounded = round_threshold(tally, matrix, constraints, start, best)
         proposed = int(tally.index_at(rounded))
         at_break_even = int(tally.index_at(np.nan_to_num(matrix.break_even)))
-        bootstrap = bootstrap_values(tally, matrix, constraints, today, best, at_break_even)
-        gain = corrected_gain(bootstrap, today, proposed).scaled(tally.total)
+        around = tally.quantile_entries(50)
+        position = int(np.searchsorted(around, best))
+        near_effect = effect(around[max(position - 2, 0)], around[min(position + 1, len(around) - 1)])
+        bootstrap = bootstrap_values(tally, matrix, constraints, near_effect, start, best, at_break_even)
+        gain = corrected_gain(bootstrap, start, proposed, effect(start, proposed)).scaled(tally.total)
         proposal = policy(proposed, sign * rounded + 0.0)
-        if not policies["today"].allowed:
+        if review.has_threshold and not policies["today"].allowed:
             advice = Advice("comply", proposal, gain)
-        elif enough_data:
-            advice = Advice("change" if gain.low > 0 else "keep", proposal, gain)
         else:
-            advice = Advice("wait")
-        strictest, loosest = about_as_good(bootstrap, best)
-        near = (threshold_of(loosest), threshold_of(strictest))
+            advice = (
+                Advice("change" if gain.low > 0 else "keep", proposal, gain, against) if enough_data else Advice("wait")
+            )
+        if not review.one_sided:
+            strictest, loosest = about_as_good(bootstrap, best)
+            near = (threshold_of(loosest), threshold_of(strictest))
+            scenarios = ((factor, best_entries(tally, matrix, constraints, factor)[0]) for factor in (0.5, 2.0))
+            if_costs_differ = [CostScenario(factor, threshold_of(entry)) for factor, entry in scenarios]
         # Where amounts differ by row, so does the break-even probability, however well calibrated the scores are.
-        has_break_even = column.scale.is_probability and not is_valued_by_row(tally)
+        has_break_even = column.scale.is_probability and not is_valued_by_row(tally) and not review.one_sided
         if enough_data and has_break_even and bootstrap.allowed[bootstrap.index_of(at_break_even)]:
-            loss = corrected_gain(bootstrap, at_break_even, best).scaled(tally.total)
+            loss = corrected_gain(bootstrap, at_break_even, best, effect(at_break_even, best)).scaled(tally.total)
             break_even_loss = loss if loss.low > 0 else None
-        if_costs_differ = [
-            CostScenario(factor, threshold_of(best_entries(tally, matrix, constraints, factor)[0]))
-            for factor in (0.5, 2.0)
-        ]
     return Decision(
         matrix=matrix,
         currency=review.units.currency,
         break_even=matrix.break_even,
         cell_values=cell_values(tally, matrix, today),
-        policies=policies | {name: policy(entry) for name, entry in extremes.items()},
-        leads={name: value_change(tally, matrix, entry, today).scaled(tally.total) for name, entry in extremes.items()},
+        policies=policies | extremes,
+        leads=leads,
         advice=advice,
         about_as_good=near,
         if_costs_differ=if_costs_differ,

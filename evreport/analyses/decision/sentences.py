@@ -7,6 +7,8 @@ from evreport.analyses.decision.policies import Decision
 from evreport.document import format as fmt
 from evreport.document.blocks import Fact
 from evreport.evaluation.evaluate import Evaluation
+from evreport.metrics.curves import Depth
+from evreport.metrics.estimate import ratio
 from evreport.metrics.profit import MaximumProfit
 from evreport.metrics.tally import Floats
 
@@ -23,14 +25,39 @@ def constraints(review: Evaluation) -> str:
     return ", ".join(stated)
 
 
-def worth(review: Evaluation, decision: Decision | None) -> str:
-    counts, units = review.champion.confusion, review.units
-    at = f"At today’s threshold of {units.threshold(review.champion.threshold)}"
-    if decision is None:
+def _catch(review: Evaluation, at: str, top: Depth) -> str:
+    counts, by_weight = review.champion.confusion, " by weight" * review.is_weighted
+    if not review.has_threshold:
+        likeliest = f"The likeliest {fmt.percent(top.share_flagged, 0)} of the cases{by_weight}"
         return (
-            f"{at} the model catches {fmt.count(counts.tp)} of {fmt.plural(counts.positives, 'positive')} "
-            f"and misses {fmt.count(counts.fn)}, with {fmt.plural(counts.fp, 'false alarm')}."
+            f"{likeliest} hold {fmt.percent(top.recall)} of the positives."
+            if counts.positives
+            else "No case is positive."
         )
+    if found := review.one_sided:
+        rate = ratio(counts.tp, counts.flagged) if found.known == "flagged" else ratio(counts.fn, counts.passed)
+        return f"{at}, {fmt.percent(rate)} of the {found.known} cases{by_weight} are positive. The rest is unknown."
+    if review.is_weighted and counts.positives:
+        caught, alarms = fmt.percent(counts.tp / counts.positives), review.cases(counts.fp)
+        return f"{at} the model catches {caught} of the positives by weight, with false alarms on {alarms}."
+    return (
+        f"{at} the model catches {fmt.count(counts.tp)} of {fmt.plural(counts.positives, 'positive')} "
+        f"and misses {fmt.count(counts.fn)}, with {review.cases(counts.fp, 'false alarm')}."
+    )
+
+
+def worth(review: Evaluation, decision: Decision | None, top: Depth) -> str:
+    units = review.units
+    at = f"At today’s threshold of {units.threshold(review.champion.threshold)}"
+    if decision is None or not (review.has_threshold or "best" in decision.policies):
+        return _catch(review, at, top)
+    if not review.has_threshold:
+        best = decision.policies["best"]
+        total, each = units.total(abs(best.total)), units.money(abs(best.per_case))
+        where = "By flagging no one, the best policy" if math.isinf(best.threshold) else "At the best threshold"
+        verb = "cost" if best.total < 0 else "be worth"
+        return f"{where} on these rows, the decisions would {verb} {total} in all, or {each} a case."
+    at += f", on the {review.one_sided.known} cases alone," if review.one_sided else ""
     today, lead = decision.policies["today"], decision.leads["nobody"].value
     total, each = units.total(abs(today.total)), units.money(abs(today.per_case))
     sentence = f"{at} the decisions {'cost' if today.total < 0 else 'are worth'} {total} in all, or {each} a case"
@@ -66,24 +93,35 @@ def _threshold_advice(review: Evaluation, decision: Decision) -> str:
     if proposed.action == "impossible":
         return f"No threshold meets all the constraints ({constraints(review)}). Relax one."
     if proposed.policy is None or proposed.gain is None:
-        return "No change of threshold is supported: there is too little data."
-    more, gain = proposed.policy.flagged - today.flagged, units.estimate(proposed.gain)
+        return "No threshold can be recommended: there is too little data."
+    more, change = proposed.policy.flagged - today.flagged, units.change(proposed.gain)
+    target = units.threshold(proposed.policy.threshold)
+    if not review.has_threshold:
+        whom = WHOM[proposed.against]
+        if proposed.action == "keep":
+            return f"No threshold can be shown to do better than flagging {whom}."
+        cases = review.cases(proposed.policy.flagged, "case")
+        return f"A threshold of {target} would flag {cases} and, against flagging {whom}, {change}."
     if proposed.action == "keep":
+        if found := review.one_sided:
+            looser = "looser" if found.known == "flagged" else "stricter"
+            return f"No change of threshold is supported, and a {looser} one cannot be judged: {found.reason}."
         if not more:
             return f"Keep the threshold at {now}: none does better on these rows."
         return (
-            f"No change of threshold is supported. Once chance is allowed for, the best on these rows would add {gain}."
+            f"No change of threshold is supported. Once chance is allowed for, the best on these rows would {change}."
         )
     if math.isinf(proposed.policy.threshold):
         move = "Flagging no one would"
     else:
         direction = "Lowering" if proposed.policy.threshold < today.threshold else "Raising"
-        cases = fmt.plural(abs(more), "more case" if more > 0 else "fewer case")
-        target = units.threshold(proposed.policy.threshold)
+        if review.is_weighted:
+            share_today = fmt.percent(today.flagged / review.champion.confusion.total)
+            cases = f"{review.cases(proposed.policy.flagged)}, against {share_today},"
+        else:
+            cases = fmt.plural(abs(more), "more case" if more > 0 else "fewer case")
         move = f"{direction} the threshold from {now} to {target} would flag {cases} and"
-    if proposed.action == "change":
-        return f"{move} add {gain}."
-    return f"{move} change the value by {gain}. That would meet the constraints."
+    return f"{move} {change}." + (" That would meet the constraints." if proposed.action == "comply" else "")
 
 
 def choice_facts(review: Evaluation, decision: Decision | None, ties: Floats) -> Iterator[Fact]:

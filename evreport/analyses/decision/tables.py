@@ -20,32 +20,55 @@ _RESULTS = {
 }
 
 
+def _cases(review: Evaluation, amount: float) -> str:
+    return fmt.percent(amount / review.champion.confusion.total) if review.is_weighted else fmt.count(amount)
+
+
+def _known_cells(review: Evaluation) -> dict[str, float]:
+    """The confusion matrix, without the cells that cannot be known."""
+    unknown = {"flagged": ("fn", "tn"), "passed": ("tp", "fp")}[review.one_sided.known] if review.one_sided else ()
+    return {cell: math.nan if cell in unknown else cases for cell, cases in vars(review.champion.confusion).items()}
+
+
 def policy_table(review: Evaluation, decision: Decision) -> Table:
     rows, units = [], review.units
-    for key, policy in decision.policies.items():
+    shown = {key: policy for key, policy in decision.policies.items() if key != "today" or review.has_threshold}
+    for key, policy in shown.items():
         name = f"Flag {WHOM[key]}" if key in WHOM else f"{key.capitalize()} ({units.threshold(policy.threshold)})"
         amounts = {"Per case": units.money(policy.per_case), "Total": units.total(policy.total)}
-        rows.append({"Policy": name if policy.allowed else f"{name}*", "Flagged": fmt.count(policy.flagged), **amounts})
-    all_allowed = all(policy.allowed for policy in decision.policies.values())
+        rows.append(
+            {"Policy": name if policy.allowed else f"{name}*", "Flagged": _cases(review, policy.flagged), **amounts}
+        )
+    all_allowed = all(policy.allowed for policy in shown.values())
     note = "" if all_allowed else f"* Breaks a constraint: {constraints(review)}."
     return Table(rows, "Beside the alternatives", note, strong=0)
 
 
 def outcome_table(review: Evaluation) -> Table:
-    counts = review.champion.confusion
+    cells = _known_cells(review)
+    nouns = ("caught", "false alarm" if cells["fp"] == 1 else "false alarms", "missed", "passed")
+    tp, fp, fn, tn = (
+        "unknown" if math.isnan(cases) else f"{_cases(review, cases)} {noun}"
+        for cases, noun in zip(cells.values(), nouns, strict=True)
+    )
     rows = [
-        (fmt.name(review.positive, 24), f"{fmt.count(counts.tp)} caught", f"{fmt.count(counts.fn)} missed"),
-        (fmt.name(review.negative, 24), fmt.plural(counts.fp, "false alarm"), f"{fmt.count(counts.tn)} passed"),
+        {"Outcome": fmt.name(review.positive, 24), "Flagged": tp, "Not flagged": fn},
+        {"Outcome": fmt.name(review.negative, 24), "Flagged": fp, "Not flagged": tn},
     ]
-    headings = ("Outcome", "Flagged", "Not flagged")
-    return Table([dict(zip(headings, row, strict=True)) for row in rows], "At today’s threshold")
+    return Table(rows, f"At today’s threshold{', by weight' * review.is_weighted}")
 
 
 def result_table(review: Evaluation, decision: Decision | None) -> Table:
     counts, units = review.champion.confusion, review.units
     rows: list[dict[str, Cell]] = [
-        {"Result": words, "Cases": fmt.count(cases), "Share": fmt.percent(cases / counts.total)}
-        for words, cases in zip((*_RESULTS.values(), "All"), (*vars(counts).values(), counts.total), strict=True)
+        {
+            "Result": words,
+            "Weight" if review.is_weighted else "Cases": fmt.count(cases),
+            "Share": fmt.percent(cases / counts.total),
+        }
+        for words, cases in zip(
+            (*_RESULTS.values(), "All"), (*_known_cells(review).values(), counts.total), strict=True
+        )
     ]
     if decision:
         amounts, today = review.settings.decision.amounts.values(), decision.policies["today"]
@@ -60,6 +83,7 @@ def caret_tables(review: Evaluation, statistics: Mapping[str, float]) -> Block:
     pairs = chain(*caret_groups(statistics, partial(fmt.fixed, places=4), fmt.p_value))
     rows = [{"Statistic": label, "Value": text} for label, text in pairs]
     thirds = Columns([Table(rows[start : start + 6]) for start in (0, 6, 12)], across=3)
-    undefined = f"A dash is undefined: {why_undefined(review.champion.confusion)}."
+    reason = review.one_sided.reason if review.one_sided else why_undefined(review.champion.confusion)
+    undefined = f"A dash is undefined: {reason}."
     note = Text(undefined if any(map(math.isnan, statistics.values())) else "", "note")
     return Stack([Heading("Statistics, as R’s caret names them", 3), thirds, note], "statistics keep")

@@ -55,25 +55,27 @@ class CategoryColumn:
         return Coded(np.concatenate(parts), list(self._codes))
 
 
-class KeyColumn:
+def key_texts(cells: pa.Array) -> pa.Array:
     """Keys as text, so that 7 in a workbook matches 7 or 7.0 in a text file. An empty key is null."""
+    cells = decoded(cells)
+    if pa.types.is_floating(cells.type):
+        cells = without(cells, np.isnan(to_numpy(cells)))
+        if not (to_numpy(cells) % 1).any():
+            cells = cells.cast(pa.int64(), safe=False)
+    texts = pc.utf8_trim_whitespace(as_texts(cells))
+    if to_numpy(pc.ends_with(texts, ".0")).any():
+        texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
+    return without(texts, to_numpy(pc.binary_length(texts)) == 0)
 
+
+class KeyColumn:
     def __init__(self, name: str) -> None:
         self.name = name
         self._parts: list[pa.Array] = []
 
     def add(self, cells: pa.Array) -> None:
         _refuse_nested(self.name, cells)
-        cells = decoded(cells)
-        if pa.types.is_floating(cells.type):
-            cells = without(cells, np.isnan(to_numpy(cells)))
-            if not (to_numpy(cells) % 1).any():
-                cells = cells.cast(pa.int64(), safe=False)
-        texts = pc.utf8_trim_whitespace(as_texts(cells))
-        if to_numpy(pc.ends_with(texts, ".0")).any():
-            texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
-        blank = to_numpy(pc.binary_length(texts)) == 0
-        self._parts.append(without(texts, blank))
+        self._parts.append(key_texts(cells))
 
     def take(self) -> pa.Array:
         parts, self._parts = self._parts, []

@@ -1,7 +1,7 @@
 """Batches into pieces of checked rows."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from evreport.data.checking import exclusions
 from evreport.data.checking.categories import MOST_GROUPS, CategoryColumn, KeyColumn
 from evreport.data.checking.dates import NO_DAY, DateColumn, day_number, day_of, time_zone
+from evreport.data.checking.identifiers import Hashes, IdColumn
 from evreport.data.checking.numbers import NumberColumn, from_percent
 from evreport.data.checking.outcomes import Outcomes, joined
 from evreport.data.checking.places import Places
-from evreport.data.checking.rules import number_rules, row_faults, terms_of
+from evreport.data.checking.rules import number_rules, row_faults, scores_only, terms_of
 from evreport.data.coded import Coded
 from evreport.data.evidence import OUTSIDE_PERIOD
 from evreport.data.labels import Labels
@@ -42,8 +43,31 @@ class Rows:
     terms: Mapping[str, Floats]
     segments: Mapping[str, Coded]
     periods: Coded | None
-    is_whole: bool
+    is_whole: bool = False
     """Whether the source has no other piece."""
+    ids: Mapping[str, Hashes] = field(default_factory=dict)
+    unlabelled: "Rows | None" = None
+    """The rows that have only the champion's score. There, `is_positive` marks an outcome that is missing."""
+
+    def __getitem__(self, among: Any) -> "Rows":
+        return Rows(
+            tuple(scores[among] for scores in self.scores),
+            self.is_positive[among],
+            {name: values[among] for name, values in self.terms.items()},
+            {name: values[among] for name, values in self.segments.items()},
+            None if self.periods is None else self.periods[among],
+        )
+
+
+def concatenated(pieces: Sequence[Rows]) -> Rows:
+    first, dated = pieces[0], [rows.periods for rows in pieces if rows.periods is not None]
+    return Rows(
+        tuple(np.concatenate(scores) for scores in zip(*(rows.scores for rows in pieces), strict=True)),
+        np.concatenate([rows.is_positive for rows in pieces]),
+        {name: np.concatenate([rows.terms[name] for rows in pieces]) for name in first.terms},
+        {name: Coded.joined([rows.segments[name] for rows in pieces]) for name in first.segments},
+        Coded.joined(dated) if dated else None,
+    )
 
 
 def piece_rows(settings: Settings) -> int:
@@ -77,8 +101,10 @@ class Checker:
         self.row_counter = exclusions.RowCounter()
         self.labels = Labels(quoted(data.truth), data.positive, data.negative)
         self.models: list[str] = []
-        self.days: list[date] = []
+        self.evaluated_days: list[date] = []
         """The first and last day of each piece."""
+        self.days: set[date] = set()
+        self.ids: dict[str, IdColumn] = {}
         self._places = Places(source)
         self._numbers: dict[str, NumberColumn] = {}
         self._categories: dict[str, CategoryColumn] = {}
@@ -103,10 +129,11 @@ class Checker:
         self.models = [name for name in data.score if name in batch.columns]
         for rule in number_rules(self._settings, batch.columns):
             self._numbers[rule.column] = NumberColumn(
-                rule.column, data.decimal, data.percent and rule.column in self.models
+                rule.column, data.decimal, rule.column in self.models and data.scale_of(rule.column).is_percent
             )
         names = [*data.by, *([] if self._outcomes else [data.truth or ""])]
         self._categories = {name: CategoryColumn(name) for name in names if name in batch.columns}
+        self.ids = {name: IdColumn(name) for name in data.id_columns(batch.columns)}
 
     def _add(self, batch: Batch) -> None:
         place = self._places.add(batch)
@@ -114,6 +141,9 @@ class Checker:
             numbers.add(batch.columns[name], place, batch.points)
         for name, categories in self._categories.items():
             categories.add(batch.columns[name])
+        for name, ids in self.ids.items():
+            # A later file may lack a column that was only guessed.
+            ids.add(batch.columns.get(name, pa.nulls(len(batch))))
         for key in self._keys:
             key.add(batch.columns[key.name])
         if self._dates:
@@ -131,36 +161,52 @@ class Checker:
         def is_missing(name: str) -> Any:
             return np.isnan(numbers[name]) if name in numbers else days == NO_DAY
 
-        faults = row_faults(self._settings, numbers, is_missing, lambda day: np.less(days, day_number(day)))
+        champion = numbers[self.models[0]], numbers[self.models[0]].dtype.type
+        faults = row_faults(self._settings, numbers, is_missing, lambda day: np.less(days, day_number(day)), champion)
         in_period = ~faults[OUTSIDE_PERIOD] if OUTSIDE_PERIOD in faults else np.ones(places.rows, bool)
         if self._outcomes:
             truth, faults[exclusions.NO_OUTCOME] = self._outcomes.match(joined(self._keys), in_period, places)
         else:
             truth = categories[data.truth or ""]
-        if not in_period.all():
-            truth = Coded(np.where(in_period, truth.codes, np.uint16(len(truth.values))), [*truth.values, ""])
-        is_positive, faults[exclusions.MISSING_OUTCOME], faults[exclusions.OTHER_OUTCOME] = self.labels.classify(
-            truth, places.full
-        )
+        is_final = in_period
+        if (is_open := exclusions.not_final(faults)) is not None:
+            self.row_counter.open_positives += self.labels.positives_among(truth, truth[in_period & is_open].counts())
+            is_final = in_period & ~is_open
+        if not is_final.all():
+            truth = Coded(np.where(is_final, truth.codes, np.uint16(len(truth.values))), [*truth.values, ""])
+        classes = self.labels.classify(truth, places.full)
+        faults |= {exclusions.MISSING_OUTCOME: classes.missing, exclusions.OTHER_OUTCOME: classes.other}
         self._refuse_bad_numbers(numbers, in_period, places)
-        chosen = self.row_counter.exclude(faults, places.short)
+        chosen = self.row_counter.exclude(faults, classes, places.short)
+        periods = self._periods(days, in_period & ~faults[exclusions.MISSING_DATE], chosen) if self._dates else None
 
-        kept = slice(None) if chosen.all() else chosen
-        numbers = {name: values[kept] for name, values in numbers.items()}
-        scores = [from_percent(numbers[name]) if data.percent else numbers[name] for name in self.models]
-        amounts = {
-            name: numbers[name].astype(np.float64, copy=False)
-            for name in (data.weight, *self._settings.decision.amount_columns)
-            if name
-        }
-        return Rows(
-            scores=tuple(-each if data.lower_is_positive else each for each in scores),
-            is_positive=is_positive[kept],
-            terms=terms_of(self._settings, amounts, partial(np.where, is_positive[kept])),
-            segments={name: categories[name][kept] for name in data.by if name in categories},
-            periods=self._periods(days[kept]) if self._dates and chosen.any() else None,
-            is_whole=is_whole,
-        )
+        def rows_among(among: Any, settings: Settings, is_positive: Flags) -> Rows:
+            amounts = {
+                name: numbers[name][among].astype(np.float64, copy=False)
+                for name in (data.weight, *settings.decision.amount_columns)
+                if name
+            }
+            return Rows(
+                scores=tuple(
+                    self._tallied(name, numbers[name][among]) for name in settings.data.score if name in numbers
+                ),
+                is_positive=is_positive[among],
+                terms=terms_of(settings, amounts, partial(np.where, is_positive[among])),
+                segments={name: categories[name][among] for name in data.by if name in categories},
+                periods=periods and periods[among],
+                is_whole=is_whole,
+            )
+
+        kept, unlabelled = slice(None) if chosen.all() else chosen, None
+        if kept is chosen and len(scored := np.flatnonzero(exclusions.only_scored(faults, chosen))):
+            unlabelled = rows_among(scored, scores_only(self._settings), classes.missing & is_final)
+        ids = {name: column.take()[kept] for name, column in self.ids.items()}
+        return replace(rows_among(kept, self._settings, classes.positive), ids=ids, unlabelled=unlabelled)
+
+    def _tallied(self, name: str, scores: NDArray[Any]) -> NDArray[Any]:
+        scale = self._settings.data.scale_of(name)
+        scores = from_percent(scores) if scale.is_percent else scores
+        return -scores if scale.is_low else scores
 
     def _refuse_bad_numbers(self, numbers: Mapping[str, NDArray[Any]], in_period: Flags, places: Places) -> None:
         for rule in number_rules(self._settings, numbers):
@@ -171,7 +217,7 @@ class Checker:
         for name in self.models:
             if (
                 self._numbers[name].has_percent_signs
-                and not self._settings.data.percent
+                and not self._settings.data.scale_of(name).is_percent
                 and (over := numbers[name] > 1).any()
             ):
                 raise InputError(
@@ -179,10 +225,19 @@ class Checker:
                     f"cells have. Correct it, or add {setting('percent', True)} if all the scores are percentages."
                 )
 
-    def _periods(self, days: NDArray[Any]) -> Coded:
-        first, last = int(days.min()), int(days.max())
-        self.days += [day_of(first), day_of(last)]
+    def _periods(self, days: NDArray[Any], is_dated: Flags, is_evaluated: Flags) -> Coded | None:
+        """Each row's period, if it has a date within those under review."""
+        if not is_dated.any():
+            return None
+        own = days if is_dated.all() else days[is_dated]
+        first, last = int(own.min()), int(own.max())
+        has_rows = np.zeros(last - first + 1, bool)
+        has_rows[own - first] = True
+        self.days.update(map(day_of, (np.flatnonzero(has_rows) + first).tolist()))
+        if is_evaluated.any():
+            evaluated = days if is_evaluated.all() else days[is_evaluated]
+            self.evaluated_days += [day_of(evaluated.min()), day_of(evaluated.max())]
         periods = check_periods(min(self.days), max(self.days), self._settings.every)
         starts = [day_number(period.start) for period in periods]
         codes = np.searchsorted(starts, np.arange(first, last + 1), side="right") - 1
-        return Coded(codes.astype(np.uint16).take(days - first), [period.label for period in periods])
+        return Coded(codes.astype(np.uint16).take(days.clip(first, last) - first), [period.label for period in periods])

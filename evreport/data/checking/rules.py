@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from evreport.data.arrays import LARGEST_AMOUNT
 from evreport.data.checking.dates import EARLIEST, LATEST
 from evreport.data.checking.exclusions import MISSING_AMOUNT, MISSING_DATE, MISSING_SCORE, MISSING_WEIGHT
-from evreport.data.evidence import OUTSIDE_PERIOD
+from evreport.data.evidence import NOT_MATURED, OUTSIDE_PERIOD, UNKNOWABLE
 from evreport.data.wording import quoted
 from evreport.errors import InputError
 from evreport.metrics.terms import row_terms
@@ -43,8 +44,10 @@ def number_rules(settings: Settings, present: Collection[str]) -> Iterator[Rule]
         yield Rule(
             name, MISSING_SCORE, -LARGEST_SCORE, LARGEST_SCORE, "but a score must be a finite number. Correct it."
         )
-        if data.percent:
-            rule = f"but percentages run from 0 to 100. Correct it, or drop {setting('percent', True)}."
+        if data.scale_of(name).is_percent:
+            own_scale = f"give this model its own scale, as in {setting('scale', f'{name}=high')}"
+            way_out = own_scale if len(data.score) > 1 else f"drop {setting('percent', True)}"
+            rule = f"but percentages run from 0 to 100. Correct it, or {way_out}."
             yield Rule(name, MISSING_SCORE, 0, 100, rule)
     if data.weight:
         rule = f"but a weight cannot be negative, or over {LARGEST_AMOUNT:g}. Correct it."
@@ -55,15 +58,30 @@ def number_rules(settings: Settings, present: Collection[str]) -> Iterator[Rule]
 
 
 def row_faults(
-    settings: Settings, present: Collection[str], is_missing: Callable[[str], Any], before: Callable[[date], Any]
+    settings: Settings,
+    present: Collection[str],
+    is_missing: Callable[[str], Any],
+    before: Callable[[date], Any],
+    champion: tuple[Any, type[np.floating[Any]]],
 ) -> dict[str, Any]:
-    """The rows that each reason leaves out, as arrays or as expressions. `before` picks those dated before a day."""
+    """The rows that each reason leaves out, as arrays or as expressions.
+
+    `before` picks those dated before a day. `champion` is its scores as they were read, and the type they are held in.
+    """
     data, faults = settings.data, {}
     if data.date:
         faults[MISSING_DATE] = is_missing(data.date)
     if data.since or data.until:
         first, last = max(data.since or EARLIEST, EARLIEST), min(data.until or LATEST, LATEST)
         faults[OUTSIDE_PERIOD] = ~faults[MISSING_DATE] & (before(first) | ~before(last + timedelta(days=1)))
+    if data.outcome_days and data.as_of:
+        first_open = min(max(data.as_of - timedelta(days=data.outcome_days - 1), EARLIEST), LATEST)
+        faults[NOT_MATURED] = ~faults[MISSING_DATE] & ~before(first_open)
+    if data.outcomes_known in ("flagged", "passed") and settings.decision.threshold is not None:
+        (scores, dtype), scale = champion, data.scale_of(data.score[0])
+        threshold = as_read(todays_threshold(settings) or 0, scale.is_percent, dtype)
+        is_flagged = scores <= threshold if scale.is_low else scores >= threshold
+        faults[UNKNOWABLE] = ~is_flagged if data.outcomes_known == "flagged" else is_flagged
     for rule in number_rules(settings, present):
         missing = is_missing(rule.column)
         faults[rule.if_missing] = faults[rule.if_missing] | missing if rule.if_missing in faults else missing
@@ -83,9 +101,20 @@ def terms_of(settings: Settings, columns: Mapping[str, Any], by_class: Callable[
     return row_terms(weight, settings.data.weight_kind == "sampling", flagged, passed)
 
 
+def as_read(threshold: float, is_percent: bool, dtype: type[np.floating[Any]]) -> float:
+    """A threshold in the units and at the precision of a column's own cells."""
+    return float(dtype(float(Decimal(repr(float(threshold))).scaleb(2 if is_percent else 0))))
+
+
+def scores_only(settings: Settings) -> Settings:
+    """For rows of which only the champion's scores count."""
+    plain = settings.decision.model_copy(update={"value": None})
+    return settings.with_data(score=settings.data.score[:1]).model_copy(update={"decision": plain})
+
+
 def todays_threshold(settings: Settings) -> float | None:
     """With `percent`, 40 means 0.4. Under 1 it is a probability already, which is also how 40% arrives here."""
     threshold = settings.decision.threshold
-    if threshold is not None and settings.data.percent and 1 <= threshold <= 100:
+    if threshold is not None and settings.data.scale_of(settings.data.score[0]).is_percent and 1 <= threshold <= 100:
         return float(f"{threshold!r}e-2")
     return threshold

@@ -40,23 +40,45 @@ def category(engine: Engine, name: str) -> nw.Expr:
     return cell if is_plain and not engine.is_sqlite else cell.cast(nw.String)
 
 
+def identifier(engine: Engine, name: str) -> nw.Expr:
+    """Null for a blank."""
+    if engine.types[name].is_float():
+        return number(engine, name)
+    text = engine.column(name).cast(nw.String).str.strip_chars()
+    return (
+        engine.column(name)
+        if engine.types[name].is_integer()
+        else nw.when(~text.str.to_lowercase().is_in([*MISSING, "none"])).then(text)
+    )
+
+
 @dataclass(frozen=True)
 class Dates:
     """Days are found by comparing with the moments at which they begin, since few engines convert time zones."""
 
     moment: nw.Expr
     start_of: Callable[[date], Any]
+    has_times: bool = False
+
+    @property
+    def day(self) -> nw.Expr:
+        return self.moment.cast(nw.Date) if self.has_times else self.moment
 
     def before(self, day: date) -> nw.Expr:
         return self.moment < nw.lit(self.start_of(day))
 
-    def position_among(self, starts: Sequence[date], first: int = 0) -> nw.Expr:
-        """Which of these periods a row is in, by bisection."""
-        if len(starts) == 1:
-            return nw.lit(first, nw.Int32())
-        half = len(starts) // 2
-        earlier, later = self.position_among(starts[:half], first), self.position_among(starts[half:], first + half)
-        return nw.when(self.before(starts[half])).then(earlier).otherwise(later)
+    def position_among(self, starts: Sequence[date]) -> nw.Expr:
+        """Which of these periods a row is in."""
+        return bisected(len(starts), lambda position: self.before(starts[position]))
+
+
+def bisected(count: int, is_before: Callable[[int], nw.Expr], first: int = 0) -> nw.Expr:
+    """A row's position among `count` stretches. `is_before` picks the rows that come before one of them."""
+    if count == 1:
+        return nw.lit(first, nw.Int32())
+    half = count // 2
+    earlier, later = bisected(half, is_before, first), bisected(count - half, is_before, first + half)
+    return nw.when(is_before(first + half)).then(earlier).otherwise(later)
 
 
 def dates(engine: Engine, name: str, zone: tzinfo) -> Dates | None:
@@ -66,9 +88,9 @@ def dates(engine: Engine, name: str, zone: tzinfo) -> Dates | None:
         return Dates(cell, lambda day: day)
     if isinstance(kind, nw.Datetime):
         if not kind.time_zone:
-            return Dates(cell, lambda day: datetime.combine(day, time()))
+            return Dates(cell, lambda day: datetime.combine(day, time()), has_times=True)
         in_utc = cell.dt.convert_time_zone("UTC") if engine.frame.implementation.is_polars() else cell
-        return Dates(in_utc, lambda day: midnight(day, zone))
+        return Dates(in_utc, lambda day: midnight(day, zone), has_times=True)
     if kind != nw.String:
         return None
     day, is_local = cell.str.slice(0, 10), cell.str.slice(10, 40).str.contains(_LOCAL_TIME)

@@ -13,7 +13,8 @@ def read_parquet(file: File, request: Request) -> Iterator[Batch]:
     with ParquetFile(file.path) as parquet:
         header, metadata = parquet.schema_arrow.names, parquet.metadata
     keys = {name: header[position] for name, position in request.wanted.locate(header, file.name).items()}
-    labels = [key for name, key in keys.items() if name not in request.wanted.numeric and key in metadata.schema.names]
+    few_values = set(request.wanted.names or keys) - request.wanted.numeric - request.wanted.distinct
+    labels = [key for name, key in keys.items() if name in few_values and key in metadata.schema.names]
     with ParquetFile(
         file.path, metadata=metadata, read_dictionary=labels, pre_buffer=False, buffer_size=1 << 20
     ) as parquet:

@@ -67,7 +67,7 @@ def _from_dict(columns: Mapping[str, Any]) -> Any:
 
 def _from_pandas(frame: Any, wanted: Wanted, where: str) -> dict[str, Any]:
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    if levels and Wanted(wanted.names).found(levels):
+    if levels and (Wanted(wanted.names).found(levels) or (wanted.further and wanted.further(list(map(str, levels))))):
         frame = frame.reset_index(levels)
     columns = {}
     for name, position in wanted.locate(list(frame.columns), where).items():

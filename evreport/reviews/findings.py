@@ -1,0 +1,163 @@
+"""One cause gives one finding: failed checks are gathered by fault, and those that follow from another are let go."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evreport.analyses.checks import SEVERITY, Check, CheckResult
+from evreport.data.crossings import Crossings
+from evreport.document.blocks import Verdict
+from evreport.evaluation.evaluate import Evaluation
+from evreport.evaluation.parts import Part
+from evreport.metrics.tally import Floats
+
+Results = Mapping[Part, Sequence[CheckResult]]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    results: tuple[CheckResult, ...]
+    """One fault wherever it was found, worst first."""
+    level: Verdict
+    """The worst of these results, and of any finding that it accounts for."""
+    since: str | None = None
+    """The period in which a segment's fault began."""
+
+    @property
+    def check(self) -> Check:
+        return self.results[0].check
+
+    @property
+    def kind(self) -> str:
+        return self.check.kind
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return tuple(dict.fromkeys(result.part for result in self.results if result.part))
+
+    @property
+    def values(self) -> list[str]:
+        """The segments, the periods, or whatever else it was found in."""
+        if self.parts[0].scope != "overall":
+            return [part.value for part in self.parts]
+        return [value for result in self.results for value in result.values]
+
+    @property
+    def at_stake(self) -> float:
+        return sum(result.at_stake for result in self.results)
+
+    def with_level_of(self, other: "Finding") -> "Finding":
+        return replace(self, level=worst([self.level, other.level]))
+
+
+def worst(levels: Iterable[Verdict], default: Verdict = "green") -> Verdict:
+    return max(levels, key=SEVERITY.__getitem__, default=default)
+
+
+def failed(results: Iterable[CheckResult]) -> list[CheckResult]:
+    return [result for result in results if result.status == "failed"]
+
+
+def _follows_from(result: CheckResult, cause: CheckResult) -> bool:
+    if SEVERITY[cause.level] < SEVERITY[result.level] or not result.part:
+        return False
+    if cause.check.kind in result.check.follows_from:
+        return True
+    if result.part is cause.part:
+        return (
+            result.check.kind in (*cause.check.explains, *cause.explains_everywhere) and result.check is not cause.check
+        )
+    is_apart = result.part.scope == "period" and cause.part is not None and cause.part.scope == "period"
+    return result.check.kind in cause.explains_everywhere and not is_apart
+
+
+def findings_of(review: Evaluation, results: Results, crossings: Sequence[Crossings]) -> list[Finding]:
+    every = [each for own in results.values() for each in failed(own)]
+    far_reaching = [each for each in every if each.explains_everywhere]
+    by_fault: dict[tuple[str, int], dict[tuple[str, str], list[CheckResult]]] = defaultdict(lambda: defaultdict(list))
+    for part, own in results.items():
+        for result in failed(own):
+            causes = every if result.check.follows_from else (*failed(own), *far_reaching)
+            if not any(_follows_from(result, cause) for cause in causes):
+                by_fault[result.check.kind, result.direction][part.scope, part.column or result.column].append(result)
+    findings = []
+    for places in by_fault.values():
+        found = [sorted(own, key=lambda each: (-SEVERITY[each.level], -each.size)) for own in places.values()]
+        findings += _located([Finding(tuple(own), own[0].level) for own in found], review, results, crossings)
+    return findings
+
+
+def _located(
+    found: list[Finding], review: Evaluation, results: Results, crossings: Sequence[Crossings]
+) -> list[Finding]:
+    """One fault, as found in all the rows, in segments and in periods. It is told where it lies, and only there."""
+    wholes, segments, periods = ([f for f in found if f.parts[0].scope == s] for s in ("overall", "segment", "period"))
+    for position, segment in enumerate(segments):
+        if periods and crossings and (since := _start(segment, periods[0], review, crossings[0])):
+            segments[position] = replace(segment.with_level_of(periods.pop()), since=since)
+    if len(wholes) != 1:
+        return [*wholes, *segments, *periods]
+    whole, kept = wholes[0], []
+    for finding in (*segments, *periods):
+        rest = _rest(finding, results)
+        if wholes and _is_sound(rest, finding, whole):
+            kept.append(finding.with_level_of(wholes.pop()))
+        elif len(rest) >= len(finding.parts) or SEVERITY[finding.level] > SEVERITY[whole.level]:
+            kept.append(finding)
+    return [*wholes, *kept]
+
+
+def _rest(finding: Finding, results: Results) -> list[CheckResult]:
+    """The same check in the other parts of the finding's column."""
+    first, parts = finding.parts[0], set(finding.parts)
+    peers = (
+        own
+        for part, own in results.items()
+        if (part.scope, part.column) == (first.scope, first.column) and part not in parts
+    )
+    return [each for own in peers for each in own if each.check is finding.check and each.part]
+
+
+def _is_sound(rest: Sequence[CheckResult], finding: Finding, whole: Finding) -> bool:
+    """Whether the other parts, taken together and against the same reference, are well within the limit."""
+    if not (rest and finding.check.contrast) or {each.topic for each in rest} != {whole.results[0].topic}:
+        return False
+    direction = finding.results[0].direction
+    sizes = [each.size * (each.direction * direction if direction else 1) for each in rest]
+    rows = [each.part.volume.rows for each in rest if each.part]
+    return bool(np.average(sizes, weights=rows) < min(1, whole.results[0].size / 2))
+
+
+def _start(segment: Finding, periods: Finding, review: Evaluation, crossings: Crossings) -> str | None:
+    """When a segment's fault began, if those periods are sound without that segment."""
+    check, column, direction = segment.check, segment.parts[0].column, segment.results[0].direction
+    own, labels = {part.value for part in segment.parts}, [part.value for part in review.periods]
+    rest = {part.value for part in review.segments if part.column == column} - own
+    late = {part.value for part in periods.parts}
+
+    def excess(now: tuple[Iterable[str], Iterable[str]], before: tuple[Iterable[str], Iterable[str]]) -> float:
+        one, other = (crossings.tally(column, list(names), list(when)) for names, when in (now, before))
+        if not (one and other and check.contrast):
+            return np.nan
+        size, sign = check.contrast(one, other)
+        return check.excess(size, review.settings.limits) * (sign * direction if direction else 1)
+
+    first_late = min(map(labels.index, late))
+    early = labels[:first_late]
+    if not excess((rest, late), (rest, early)) < 1 <= excess((own, late), (own, early)):
+        return None
+    series = np.array([excess((own, [label]), (rest, early)) for label in labels])
+    return labels[_onset(series[: max(map(labels.index, late)) + 1], first_late)]
+
+
+def _onset(series: Floats, latest: int) -> int:
+    """Where a level series turns into a step or a ramp, by least squares."""
+    known, fits = np.isfinite(series), []
+    for start in range(1, latest + 1):
+        for length in {1, 2, 3, 6, len(series)}:
+            shape = np.clip((np.arange(len(series)) - start + 1) / length, 0, 1)[known]
+            shape -= shape.mean()
+            fits.append((float(shape @ series[known]) / (float(np.linalg.norm(shape)) or 1), start))
+    return max(fits)[1]
