@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.harness import ROOT
 
-ALL = ("arrays", "reports", "shapes", "reading", "r_script", "scheduled_run", "scale", "simulation")
+ALL = ("arrays", "reports", "shapes", "reading", "r_script", "scheduled_run", "scale", "simulation", "verdicts")
 
 failed = [
     name
