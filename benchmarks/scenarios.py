@@ -352,7 +352,7 @@ def six_leaves(rows, month, random):
 
 
 SOUND["A two-year schedule"] = sound_months(months=24)
-SOUND["Rows on weekdays only"] = sound_months(lambda rows, *_: rows[rows.day.dt.weekday < 5])
+SOUND["Rows on weekdays only"] = sound_months(lambda rows, *_: rows[rows.day.dt.day_of_week < 5])
 SOUND["Month-end snapshots"] = sound_months(lambda rows, *_: rows.assign(day=rows.day + pd.offsets.MonthEnd(0)))
 SOUND["Month-start snapshots"] = sound_months(lambda rows, *_: rows.assign(day=rows.day.min().replace(day=1)))
 SOUND["Volume that swings by a quarter"] = sound_months(volume=lambda month, random: random.uniform(0.75, 1.25))

@@ -20,6 +20,10 @@ _KEY = (
 )
 
 
+def _known(cell: str | float) -> str | float | None:
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
 class Bins(Analysis):
     name = "table"
     table: list[dict[str, str | int | float | None]]
@@ -30,7 +34,7 @@ class Bins(Analysis):
             columns[key] = columns[key] * math.nan
         names, *figures = columns.values()
         self._rows = list(zip(names, *(column.tolist() for column in figures), strict=True))
-        self.table = [dict(zip(columns, row, strict=True)) for row in self._rows]
+        self.table = [dict(zip(columns, map(_known, row), strict=True)) for row in self._rows]
 
     def section(self, review: Evaluation) -> Iterator[Block]:
         stride = -(-len(self._rows) // MOST_LISTED)

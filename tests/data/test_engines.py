@@ -17,6 +17,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import evreport as ev
+from benchmarks.populations import panel
+from evreport.data import customers
 from evreport.data.engines import totals
 from evreport.data.engines.engine import Engine
 from evreport.data.load import check_source, load_rows
@@ -127,6 +129,33 @@ def test_an_engine_gives_the_same_json_as_memory(engine, hold, make_table, every
     # Sums of weights and amounts may be added up in another order.
     near = {path: pytest.approx(each, rel=1e-9) if type(each) is float else each for path, each in expected.items()}
     assert review_json(source, **options, **where) == near
+
+
+@pytest.mark.usefixtures("totals_only")
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    "options",
+    [{"id": "who"}, {"outcome_days": 20, "as_of": "2026-03-25"}, {"threshold": 0.3, "outcomes_known": "flagged"}],
+    ids=["customers", "late outcomes", "flagged only"],
+)
+def test_an_engine_allows_for_data_as_it_arrives(engine, options, hold, make_table, everything, review_json):
+    table = make_table(1500, gaps=True).sort_values("outcome")
+    table["who"] = [f"C{row // 3}" if row % 50 else None for row in range(1500)]
+    source, where = hold(engine, table)
+    expected = review_json(table, **everything, **options)
+    near = {path: pytest.approx(each, rel=1e-9) if type(each) is float else each for path, each in expected.items()}
+    assert review_json(source, **everything, **options, **where) == near
+
+
+@pytest.mark.usefixtures("totals_only")
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_engine_gives_a_sample_of_many_customers(engine, hold, monkeypatch):
+    table = panel(np.random.default_rng(0), 6000, months=4)
+    whole = ev.review(table, score="p", truth="y").champion.metrics["auc"]
+    monkeypatch.setattr(customers, "MOST_ROWS", 8000)
+    source, where = hold(engine, table)
+    sampled = ev.review(source, score="p", truth="y", **where).champion.metrics["auc"]
+    assert sampled.standard_error == pytest.approx(whole.standard_error, rel=0.05)
 
 
 @pytest.mark.usefixtures("totals_only")

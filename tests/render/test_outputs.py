@@ -15,6 +15,7 @@ from pypdf import PdfReader
 from weasyprint import HTML
 
 import evreport as ev
+from benchmarks.populations import panel, weakened
 from evreport.demo import write_demo
 from evreport.reviews.stored import read_review
 
@@ -79,6 +80,29 @@ def test_nothing_runs_off_a_page_and_no_heading_is_stranded(request, which, font
         lowest = max(texts, key=lambda box: box.position_y)
         assert lowest.element_tag not in ("h2", "h3")
         assert page is pages[-1] or which == "awkward" or lowest.position_y > 0.6 * page.height
+
+
+@pytest.mark.parametrize("paper", ["A4", "letter"])
+@pytest.mark.parametrize("broken", ["data", "model"])
+def test_page_one_is_one_page_when_everything_is_wrong(paper, broken):
+    random = np.random.default_rng(0)
+    rows, baseline = panel(random, 3000), panel(random, 3000)
+    rows = weakened(random, rows, rows.region == "North", 0.8).assign(better=rows.p)
+    rows["p"] = rows.p ** rows.region.map({"South": 2.2, "East": 0.6}).fillna(1.2)
+    if broken == "data":
+        rows = rows[rows.region != "West"].replace("Central", "Overseas territories and dependencies")
+        rows["p"] = rows.p.mask((rows.y == 1) & (random.random(len(rows)) < 0.3))
+    result = ev.review(
+        rows.assign(y=rows.y.mask(rows.index % 40 == 0), exposure=rows.customer_id % 3 + 1),
+        **{"score": ["p", "better"], "truth": "y", "by": "region", "date": "day", "weight": "exposure"},
+        **{"threshold": 0.2, "value": "tp=45,fp=-30", "capacity": 0.1, "baseline": baseline.assign(exposure=1)},
+        limits={"odds_amber": 1.15, "psi_amber": 0.05, "gini_amber": 0.97},
+        title="Probability of default for unsecured retail loans, yearly validation",
+        paper=paper,
+    )
+    first = " ".join(PdfReader(io.BytesIO(result.to_bytes("pdf"))).pages[0].extract_text().split())
+    assert len(result.findings) > 4
+    assert "not the defaults" in first
 
 
 def test_users_text_stays_text(awkward):
