@@ -62,6 +62,11 @@ def weakened(random, rows, among, share):
     return rows.assign(y=outcomes)
 
 
+def in_points(rows):
+    """As a scorecard's whole points, of which few mean a high risk. A chance of 40% is 620."""
+    return rows.assign(p=(600 - 50 * np.log(rows.p / (1 - rows.p))).round())
+
+
 def review(rows, **options):
     return ev.review(rows, **COLUMNS | options)
 

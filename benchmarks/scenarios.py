@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 import evreport as ev
-from benchmarks.populations import JANUARY, Schedule, kinds, panel, review, sound, weakened
+from benchmarks.populations import JANUARY, Schedule, in_points, kinds, panel, review, sound, weakened
 from evreport.delivery import run_review
 
 FAULTS, SOUND = {}, {}
@@ -335,9 +335,11 @@ def rounded_ties(random, rows):
     return [is_calm(review(now.round(6), baseline=before))]
 
 
-def sound_months(change=lambda rows, month, random: rows, volume=lambda month, random: 1, months=8, **shape):
+def sound_months(
+    change=lambda rows, month, random: rows, options=(), volume=lambda month, random: 1, months=8, **shape
+):
     def draw(random, rows):
-        schedule, calm = Schedule(VALUES | {"threshold": 0.4}), []
+        schedule, calm = Schedule(VALUES | {"threshold": 0.4} | dict(options)), []
         for month in range(months):
             frame = schedule.draw(random, round(rows / 5 * volume(month, random)), **shape)
             calm.append(is_calm(schedule.review(change(frame, month, random))))
@@ -368,6 +370,9 @@ SOUND["An identifier that never repeats"] = sound_months(
     lambda rows, month, _: rows.assign(customer_id=rows.index + month * 10**6)
 )
 SOUND["A model_id with two values"] = sound_months(lambda rows, *_: rows.assign(model_id=rows.index % 2))
+SOUND["Scorecard points"] = sound_months(
+    lambda rows, *_: in_points(rows), {"threshold": 620, "lower_is_positive": True}
+)
 SOUND["A model that always had AUC 0.97"] = sound_months(centre=-4, spread=5.5)
 
 

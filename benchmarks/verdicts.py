@@ -8,6 +8,7 @@ from multiprocessing import get_context
 
 import numpy as np
 
+from benchmarks import complaints  # noqa: F401
 from benchmarks.harness import print_table
 from benchmarks.populations import panel, review, sound
 from benchmarks.scenarios import FAULTS, SOUND, VALUES

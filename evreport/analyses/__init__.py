@@ -9,12 +9,14 @@ from evreport.analyses.data_quality import DataQuality
 from evreport.analyses.decision import DecisionAnalysis
 from evreport.analyses.parity import Parity
 from evreport.analyses.ranking import Ranking
+from evreport.analyses.segment_mix import SegmentMix
 from evreport.analyses.segments import Segments
 from evreport.analyses.stability import Stability
 
 ANALYSES: list[type[Analysis]] = [
     DataQuality,
     Completeness,
+    SegmentMix,
     DecisionAnalysis,
     Ranking,
     Calibration,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evreport.analyses.calibration import CALIBRATION
+from evreport.analyses.calibration.odds import CALIBRATION
 from evreport.analyses.ranking import GINI_FALL, REVERSED
 from evreport.document import format as fmt
 from evreport.document.blocks import Badge, Block, Cell, Stack, Table

@@ -7,6 +7,7 @@ from typing import Any
 from evreport.analyses.base import Analysis
 from evreport.analyses.checks import Cause
 from evreport.analyses.metric_table import shown_metrics
+from evreport.analyses.ranking import LEAST_RISE
 from evreport.data.evidence import Evidence
 from evreport.data.pairings import Pairings
 from evreport.document import format as fmt
@@ -14,9 +15,14 @@ from evreport.document.blocks import Block, Cell, Heading, Stack, Table, Text
 from evreport.evaluation.evaluate import Evaluation
 from evreport.metrics import pairing
 from evreport.metrics.estimate import Estimate
+from evreport.settings.report import Limits
 from evreport.storable import Real
 
 LEAST_AUC_LEAD = 0.005
+_SUSPECT = (
+    "Before considering the challenger {name}, check that the outcome has not leaked into it: its AUC is {own}, "
+    "against the champion’s {champions}."
+)
 _WHO_FLAGS = {
     "both": (pairing.BOTH, "By both"),
     "champion_only": (pairing.CHAMPION_ONLY, "By the champion only"),
@@ -62,7 +68,14 @@ class ModelComparison(Analysis):
         """On the challenger that ranks best, if it beats the champion by enough, allowing for how many tried."""
         cutoff = review.settings.limits.significance / max(len(self.comparisons), 1)
         better = [c for c in self.comparisons if c.p_value <= cutoff and -c.auc_difference.value >= LEAST_AUC_LEAD]
-        if not better or not review.has_enough(review.overall) or review.one_sided:
+        if not review.has_enough(review.overall) or review.one_sided:
+            return
+        errors = 1 - review.champion.metrics["auc"].value
+        for each in [each for each in better if _is_too_good(errors, each, review.settings.limits)]:
+            better.remove(each)
+            own, champions = (fmt.number(1 - errors - lead, 2) for lead in (each.auc_difference.value, 0))
+            yield Cause.DATA, _SUSPECT.format(name=fmt.name(each.models[1]), own=own, champions=champions)
+        if not better:
             return
         best = min(better, key=lambda each: each.auc_difference.value)
         lead = fmt.number(-best.auc_difference.value)
@@ -120,6 +133,11 @@ class ModelComparison(Analysis):
             for each in stored["comparisons"]
         ]
         return {"comparisons": rows}
+
+
+def _is_too_good(champions_errors: float, comparison: Comparison, limits: Limits) -> bool:
+    lead = -comparison.auc_difference.value
+    return lead >= LEAST_RISE and champions_errors - lead <= limits.leakage_red * champions_errors
 
 
 def _model_rows(review: Evaluation) -> Iterator[dict[str, Cell]]:

@@ -10,10 +10,12 @@ from evreport.analyses.checks import Cause, Check, CheckResult
 from evreport.data.checking.exclusions import MISSING_DATE, MISSING_OUTCOME, MISSING_SCORE, NO_OUTCOME
 from evreport.data.evidence import NOT_FINAL, OUTSIDE_PERIOD, Evidence
 from evreport.document import format as fmt
-from evreport.document.blocks import Fact
+from evreport.document.blocks import Fact, Verdict
 from evreport.evaluation.evaluate import Evaluation
 from evreport.metrics.calibration import binomial_p_value
 from evreport.metrics.tally import Tally
+
+_NEARLY_ALL = 0.9
 
 LABELS = Check(
     "labels",
@@ -23,6 +25,18 @@ LABELS = Check(
     rule="Amber where every score is 0 or 1",
     says="every score is 0 or 1, so they look like predicted labels, which offer no other threshold",
     remedy="Review the scores behind the labels, if the model gives them.",
+    halts_advice=True,
+)
+STRAY_SCORES = Check(
+    "stray_scores",
+    Cause.DATA,
+    topic="",
+    title="scores outside the scale",
+    rule=f"Amber where over {_NEARLY_ALL:.0%} of the scores are probabilities, but not all",
+    says="the scores are probabilities but for {strays}, so that they run from {low} to {high}, and calibration "
+    "could not be checked",
+    remedy="Leave a score empty where it is a code for none. If the scores only rank, say so with the setting "
+    "ranking_only.",
     halts_advice=True,
 )
 LEFT_OUT = Check(
@@ -47,19 +61,25 @@ ONE_SIDED = Check(
     remedy="Find out the outcomes of a random sample of the {others} cases. If they cannot be known, say so with the "
     "setting outcomes_known.",
 )
-_FOLLOW_FROM_FALSE_ZEROS = ("outcomes", "calibration", "slope", "calibration_bins", "leakage", "gini_fall")
+_COMMON_BESIDE = "many are just across the threshold"
+_FOLLOW_FROM_FALSE_ZEROS = (
+    *("outcomes", "outcome_rate", "calibration", "slope", "calibration_bins", "leakage"),
+    *("reversed", "no_skill", "gini_floor", "gini_fall", "below_nobody", "below_everyone"),
+)
 
 
 class DataQuality(Analysis):
     name = "data_quality"
-    checks = (LABELS, ONE_SIDED, LEFT_OUT)
+    checks = (LABELS, STRAY_SCORES, ONE_SIDED, LEFT_OUT)
 
     def __init__(self, review: Evaluation, evidence: Evidence) -> None:
         self._lost_by_score = [] if review.one_sided else _lost_by_score(evidence.tallies[0], evidence.unlabelled)
+        self._strays = _stray_scores(review, evidence.tallies[0])
 
     def judge(self, review: Evaluation) -> Iterator[CheckResult]:
         scores = set(review.model_curves[0].curves.threshold[1:].tolist())
         yield LABELS.conclude(review.overall, "amber" if scores <= {0, 1} else "green")
+        yield self._strays
         yield _one_sided(review)
         data, lacks_outcomes = review.settings.data, {MISSING_OUTCOME, NO_OUTCOME} & review.row_counts.excluded.keys()
         may_be_late = lacks_outcomes and data.date and data.outcome_days is None
@@ -119,6 +139,20 @@ class DataQuality(Analysis):
                 )
 
 
+def _stray_scores(review: Evaluation, tally: Tally) -> CheckResult:
+    """One code such as −1 or 999 makes the whole column one that only ranks."""
+    given = review.settings.data.scale_of(review.champion.name)
+    if review.is_probability or given.ranks_only or given.is_low:
+        return STRAY_SCORES.not_run("the scores keep to their scale", applies=False)
+    first, last = int(tally.index_above(1.0)), int(tally.index_at(0.0))
+    ends = tally.take([first, last])
+    inside = float(np.diff(ends.tp + ends.fp)[0])
+    low, high = (review.units.threshold(end, 4) for end in (tally.lowest, tally.highest))
+    level: Verdict = "amber" if inside > _NEARLY_ALL * tally.total and last - first > 2 else "green"
+    strays = review.cases(tally.total - inside, "case")
+    return STRAY_SCORES.conclude(review.overall, level, strays=strays, low=low, high=high)
+
+
 def _one_sided(review: Evaluation) -> CheckResult:
     found = review.one_sided
     if review.settings.data.outcomes_known or not review.has_threshold:
@@ -126,10 +160,13 @@ def _one_sided(review: Evaluation) -> CheckResult:
     if found is None:
         return ONE_SIDED.conclude(review.overall, "green")
     others, unseen = ("passed", "misses") if found.known == "flagged" else ("flagged", "flags wrongly")
+    counts = review.champion.confusion
+    seen = counts.fn if found.known == "flagged" else counts.tp
+    contrary = f"the scores expect {review.cases(round(found.expected))}" if found.expected else _COMMON_BESIDE
     sign = {
         "absent": "the scores stop abruptly at the threshold",
         "blank": f"no {others} case has an outcome",
-        "zero": f"no passed case is positive, though the scores expect {review.cases(round(found.expected))}",
+        "zero": f"{'almost ' * bool(seen)}no {others} case is positive, though {contrary}",
     }[found.sign]
     is_zero = found.sign == "zero"
     result = ONE_SIDED.conclude(

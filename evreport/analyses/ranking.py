@@ -26,7 +26,7 @@ from evreport.settings.report import Limits
 
 _WEAK_AUC = 0.6
 _HISTOGRAM_BINS = 25
-_PERFECT_AUC, _LEAST_PAIRS, _LEAST_RISE = 0.9999, 2500, 0.05
+_PERFECT_AUC, _LEAST_PAIRS, LEAST_RISE = 0.9999, 2500, 0.05
 _OF_THE_THRESHOLD = ("below_nobody", "below_everyone")
 
 REVERSED = Check(
@@ -35,10 +35,11 @@ REVERSED = Check(
     topic="ranking",
     title="direction of the scores",
     rule="Red where AUC is under 0.5",
-    says="the scores look reversed: AUC {auc} is worse than guessing, "
-    "so check that they predict “{positive}” and not its opposite",
+    says="the scores look reversed, as if they predicted the opposite of “{positive}”: "
+    "AUC {auc} is worse than guessing",
     remedy="Settle which outcome the scores predict{where} before using any figure here.",
     explains=("no_skill", "gini_floor", "gini_fall", "calibration", "slope", "calibration_bins", *_OF_THE_THRESHOLD),
+    halts_advice=True,
 )
 NO_SKILL = Check(
     "no_skill",
@@ -70,7 +71,7 @@ LEAKAGE = Check(
     limits=("leakage_amber", "leakage_red"),
     ideal=1,
     falls=True,
-    explains=("outcomes", "calibration", "slope", "calibration_bins"),
+    explains=("outcomes", "outcome_rate", "calibration", "slope", "calibration_bins"),
     is_drift=True,
     halts_advice=True,
 )
@@ -139,11 +140,8 @@ class Ranking(Analysis):
         p_value = float(figure.value >= 0.5) if math.isnan(figure.standard_error) else figure.p_below(0.5)
         words = {"auc": fmt.number(figure.value, 2), "positive": fmt.name(review.positive)}
         result = REVERSED.conclude(part, "red" if figure.value < 0.5 else "green", **words).tested(p_value)
-        is_whole = part.scope == "overall"
-        everywhere = ("reversed", *REVERSED.explains) * is_whole
-        yield replace(
-            result, size=-figure.value, at_stake=at_stake, halts_advice=is_whole, explains_everywhere=everywhere
-        )
+        everywhere = ("reversed", *REVERSED.explains) * (part.scope == "overall")
+        yield replace(result, size=-figure.value, at_stake=at_stake, explains_everywhere=everywhere)
 
         obstacle = why_not_compared(review, drift, needs_outcomes=True)
         yield _leakage(part, None if obstacle else drift, limits)
@@ -207,7 +205,7 @@ def _leakage(part: Part, drift: Drift | None, limits: Limits) -> CheckResult:
     elif drift and not math.isnan(drift.error_ratio):
         before, now = fmt.number(drift.reference_auc, 2), fmt.number(figure, 2)
         sign = f"AUC has jumped from {before} in the {drift.against} to {now}"
-        size = drift.error_ratio if figure - drift.reference_auc >= _LEAST_RISE else 1
+        size = drift.error_ratio if figure - drift.reference_auc >= LEAST_RISE else 1
         result = LEAKAGE.judge(part, size, limits, sign=sign).tested(drift.rise_p_value)
     else:
         return LEAKAGE.conclude(part, "green") if part.scope == "overall" else LEAKAGE.not_run(TOO_FEW)

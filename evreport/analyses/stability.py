@@ -30,10 +30,11 @@ SHIFT = Check(
     says="the scores have shifted from those of the {reference}: PSI {size:.2f}",
     remedy="Check the data first: find out whether the population or the model’s inputs have changed{where}.",
     limits=("psi_amber", "psi_red"),
-    explains=("outcomes",),
+    explains=("outcomes", "outcome_rate"),
     is_drift=True,
     contrast=lambda now, before: (population_shift([now], _profile(now), _profile(before)).psi, 0),
 )
+_ACCEPT = " If the change is right, name a new baseline."
 REFERENCE_LOST = Check(
     "reference_lost",
     Cause.DATA,
@@ -71,7 +72,8 @@ class Stability(Analysis):
         else:
             result = SHIFT.judge(part, drift.psi, limits, reference=drift.against).tested(drift.psi_p_value)
             # A shift this large is most often a broken input, and a threshold fitted to it fails once that is mended.
-            yield replace(result, halts_advice=result.level == "red")
+            remedy = result.remedy + _ACCEPT * bool(review.period)
+            yield replace(result, remedy=remedy, halts_advice=result.level == "red")
 
     def section(self, review: Evaluation) -> Iterator[Block]:
         if len(review.periods) > 1 or review.overall.drift:

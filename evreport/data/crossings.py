@@ -77,6 +77,19 @@ class Crossings(Accumulator):
         for segment, period in np.argwhere(totals[0].any(axis=(2, 3))):
             self._cells[column, segments.values[segment], periods.values[period]] += totals[:, segment, period]
 
+    def shares(self, column: str, period: str) -> dict[str, float]:
+        """Each segment's share of the period; empty where the period has no evaluated rows."""
+        weights = self._weights.get((column, period), {})
+        total = sum(weights.values())
+        return {segment: weight / total for segment, weight in weights.items()}
+
+    @cached_property
+    def _weights(self) -> dict[tuple[str, str], dict[str, float]]:
+        weights = defaultdict[tuple[str, str], dict[str, float]](dict)
+        for (column, segment, period), cell in self._cells.items():
+            weights[column, period][segment] = float(cell[0].sum())
+        return weights
+
     def tally(self, column: str, segments: Collection[str], periods: Collection[str]) -> Tally | None:
         """Of these segments in these periods, with each bin's rows at their mean score. None where there are none."""
         cells = [own for s in segments for p in periods if (own := self._cells.get((column, s, p))) is not None]

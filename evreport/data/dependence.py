@@ -8,10 +8,12 @@ from evreport.data.customers import Customers, Sample
 from evreport.data.evidence import Evidence, Group
 from evreport.data.tallying import members
 from evreport.metrics.clusters import INDEPENDENT, LEAST_CUSTOMERS, Clustered, Dependence
-from evreport.metrics.repeats import mean_tie, repeats
-from evreport.metrics.tally import Tally
+from evreport.metrics.repeats import copies, mean_tie, repeats
 from evreport.metrics.value import CostBenefit
 from evreport.settings import Settings
+
+_COARSE = 10
+"""With so many rows for each score, ties say little of copies."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,26 @@ class Dependences:
             self.whole = Dependence(repeats(evidence.tallies[0])) if self._finds_repeats else INDEPENDENT
             self.repetition = Repetition(None, True, self.whole.effect) if self.whole.effect > 1 else None
 
-    def exact_repeats(self, tally: Tally) -> float | None:
+    def exact_repeats(self, group: Group, is_period: bool = False) -> float | None:
         """None where the tally cannot show them."""
-        return None if self._counts_cases or tally.tops is not None else repeats(tally)
+        if self._counts_cases or not group.tallies or (tally := group.tallies[0]).tops is not None:
+            return None
+        if (sample := self._sample) is None or len(tally) > tally.rows / _COARSE:
+            return repeats(tally)
+        # Grades tie too often to show their copies, but one customer's copies show.
+        among = self._among(group, is_period) if group.value else slice(None)
+        return max(
+            repeats(tally),
+            copies(sample.customers[among], sample.rows.scores[0][among], sample.rows.is_positive[among]),
+        )
+
+    def _among(self, group: Group, is_period: bool) -> Any:
+        assert self._sample
+        key, rows = "" if is_period else group.column, self._sample.rows
+        if key not in self._members:
+            values = rows.periods if is_period else rows.segments[group.column]
+            self._members[key] = dict(members(values)) if values is not None else {}
+        return self._members[key].get(group.value, [])
 
     def within(self, group: Group, is_period: bool) -> Dependence:
         if self._sample is None:
@@ -55,11 +74,7 @@ class Dependences:
             # A small part cannot prove its own repeats, but without ties it has none.
             inherited = min(self.whole.effect, mean_tie(group.tallies[0])) if self.whole.effect > 1 else 1
             return Dependence(max(inherited, repeats(group.tallies[0])))
-        key, rows = "" if is_period else group.column, self._sample.rows
-        if key not in self._members:
-            values = rows.periods if is_period else rows.segments[group.column]
-            self._members[key] = dict(members(values)) if values is not None else {}
-        among = self._members[key].get(group.value, ())
+        among = self._among(group, is_period)
         if len(among) < LEAST_CUSTOMERS and self._sample.share < 1:
             return Dependence(self.whole.effect)
         return self._clustered(among) if len(among) else INDEPENDENT

@@ -11,7 +11,7 @@ from evreport.api.reports import Review
 from evreport.delivery.archive import Revision
 from evreport.delivery.letter import Letter
 from evreport.delivery.period_data import settings_of
-from evreport.delivery.revisions import changes, has_same_findings, has_same_rows
+from evreport.delivery.revisions import changes, has_only_lost_days, has_same_findings, has_same_rows
 from evreport.errors import InputError
 from evreport.naming import setting
 from evreport.periods import Period
@@ -60,6 +60,8 @@ def revised(
     """A new revision, if one is due. Unless it was asked for, only changed rows that change a finding make one."""
     current, old = archived[period], _stored(archived[period])
     review = review_period(settings, period, archived, old.as_of or today)
+    if not is_asked_for and has_only_lost_days(review.stored, old):
+        return None
     same_rows = has_same_rows(review.stored, old)
     if not same_rows and settings.data.lacks_as_of and old.as_of != today:
         review = review_period(settings, period, archived, today)

@@ -30,6 +30,13 @@ def has_same_findings(new: StoredReview, old: StoredReview) -> bool:
     return (new.verdict, now) == (old.verdict, before)
 
 
+def has_only_lost_days(new: StoredReview, old: StoredReview) -> bool:
+    """As a rolling extract does, or a file that is being written again. The review of more rows then stands."""
+    if not (new.first_day and new.last_day and old.first_day and old.last_day):
+        return False
+    return new.rows <= old.rows and (new.first_day > old.first_day or new.last_day < old.last_day)
+
+
 def _asked_for(review: StoredReview) -> dict[str, Any]:
     given, baseline, parity = review.provenance.settings, review.provenance.baseline, getattr(review, "parity", None)
     limits = review.provenance.changed_limits

@@ -14,6 +14,7 @@ from evreport.metrics.confusion import recall, specificity
 from evreport.metrics.estimate import Estimate, ratio
 from evreport.metrics.stability import (
     Profile,
+    expected_prevalence,
     fall_p_value,
     gini_ratio,
     medians_of_others,
@@ -46,6 +47,10 @@ class Drift:
     error_ratio: Real = math.nan
     """1 − AUC, the share of pairs that are ranked wrongly, over the reference's."""
     rise_p_value: Real = math.nan
+    expected_prevalence: Real = math.nan
+    """What the same scores gave in the reference."""
+    reference_cases: Annotated[Real, Field(exclude=True)] = math.nan
+    """How many independent cases that rests on."""
 
     def is_off(self, limits: Limits, p_value: float) -> bool:
         """Whether ranking or spread is past its amber limit, with a p-value of at most this."""
@@ -84,6 +89,8 @@ def drift_from(
         psi_p_value=shift.p_value,
         error_ratio=ratio(1 - now.profile.auc, 1 - reference.auc),
         rise_p_value=math.nan if math.isnan(now.profile.auc + reference.auc) else rise_p_value(now.profile, reference),
+        expected_prevalence=expected_prevalence(tally, reference, shift.edges) if group.tallies else math.nan,
+        reference_cases=sum(reference.effective) / reference.prevalence_effect,
         shares=(shift.before, shift.now),
     )
 

@@ -16,6 +16,7 @@ from evreport.evaluation.parts import Part, PartMaker, Reference
 from evreport.evaluation.performance import Performance, operating_point, performance
 from evreport.metrics.clusters import Dependence
 from evreport.metrics.optimum import Constraints, best_entries
+from evreport.metrics.stability import is_near_copy
 from evreport.metrics.tally import Indices, Tally
 from evreport.metrics.threads import parallel_map
 from evreport.metrics.value import CostBenefit, average_matrix
@@ -173,6 +174,8 @@ def evaluate(
         return performance(column, point, best, 100, evidence.unlabelled, unknown), curves, best
 
     models, curves, best = zip(*parallel_map(measure, range(len(evidence.models))), strict=True)
+    if reference and baseline and models[0].profile and is_near_copy(models[0].profile, baseline.overall):
+        reference = replace(reference, holds_these_rows=True)
     maker = PartMaker(settings, evidence, dependences, values, reference, unknown)
     volume = maker.volume(evidence.whole, Period.parse(period, settings.every) if period else None)
     overall = Part("overall", "", "", counts.evaluated, volume, models)

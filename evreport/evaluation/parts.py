@@ -91,7 +91,7 @@ class PartMaker:
     def volume(self, group: Group, bounds: Period | None = None) -> Volume:
         data, tallies = self.settings.data, group.scored
         rows = sum(each.total if data.weight and data.weight_kind == "counts" else each.rows for each in tallies)
-        repeats = self.dependences.exact_repeats(group.tallies[0]) if group.tallies else None
+        repeats = self.dependences.exact_repeats(group, is_period=bounds is not None)
         if bounds is None or not self.evidence.days:
             return Volume(round(rows), repeats)
         first, last = max(bounds.start, data.since or bounds.start), min(bounds.last_day, data.until or bounds.last_day)

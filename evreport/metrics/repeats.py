@@ -46,6 +46,14 @@ def repeats(tally: Tally) -> float:
     return times * _partial_repeats(positives / times, negatives / times)
 
 
+def copies(customers: np.ndarray, scores: np.ndarray, is_positive: np.ndarray) -> float:
+    """How often a customer's row stands with the same score and outcome. Customer 0 is a blank."""
+    named = customers != 0
+    keys = customers[named] + 2 * scores[named].astype(np.float64).view(np.uint64) + is_positive[named]
+    factor = len(keys) / max(len(np.unique(keys)), 1)
+    return factor if factor >= LEAST_REPEATS else 1.0
+
+
 def _partial_repeats(positives: np.ndarray, negatives: np.ndarray) -> float:
     """Two rows that tie by chance differ in outcome as often as two rows with neighbouring scores do."""
     rows = positives + negatives

@@ -13,6 +13,8 @@ from evreport.metrics.estimate import Estimate, normal_estimate, normal_tail, ra
 from evreport.metrics.tally import ByClass, Floats, Indices, Tally
 from evreport.storable import Real, Reals
 
+_LEAST_COPIED_ROWS, _LEAST_COPIED_SCORES = 400, 12
+
 
 @dataclass(frozen=True, eq=False)
 class Profile:
@@ -137,6 +139,7 @@ class Shift:
     before: Floats
     """The share of cases in each of the reference's grades or deciles, lowest scores first."""
     now: Floats
+    edges: Floats
 
 
 def _lowest_of_bins(scores: Floats, reached: Floats) -> Indices:
@@ -187,7 +190,7 @@ def population_shift(tallies: Sequence[Tally], now: Profile, reference: Profile)
     shares_before = -np.diff([1, *np.interp(edges, scores, reached), 0])
     shares_now = -np.diff([1, *counts / now.scored[0], 0])
     if not len(edges):
-        return Shift(math.nan, math.nan, shares_before, shares_now)
+        return Shift(math.nan, math.nan, shares_before, shares_now, edges)
     # An empty bin counts as half a case, or PSI would be infinite.
     a, b = (
         np.where(shares > 1e-13, shares, 0.5 / own.effective_total)
@@ -196,7 +199,27 @@ def population_shift(tallies: Sequence[Tally], now: Profile, reference: Profile)
     both = (shares_now > 1e-13) | (shares_before > 1e-13)
     psi = float((a - b)[both] @ np.log(a / b)[both])
     chi_squared = psi / (1 / now.effective_total + 1 / reference.effective_total)
-    return Shift(psi, float(chdtrc(len(edges), chi_squared)), shares_before, shares_now)
+    return Shift(psi, float(chdtrc(len(edges), chi_squared)), shares_before, shares_now, edges)
+
+
+def is_near_copy(now: Profile, other: Profile) -> bool:
+    """Whether the counts of both classes agree at every score, far more closely than those of fresh rows would."""
+    rows = sum(now.effective)
+    if rows < _LEAST_COPIED_ROWS or len(np.unique(other.tp + other.fp)) < _LEAST_COPIED_SCORES:
+        return False
+    # Two samples of n rows differ somewhere by about 1.2 √n.
+    apart = np.abs(np.subtract(now.reaching(other.scores), (other.tp, other.fp)))
+    return bool(np.quantile(apart.sum(axis=0), 0.9) <= 0.15 * now.total / math.sqrt(rows))
+
+
+def expected_prevalence(tally: Tally, reference: Profile, edges: Floats) -> float:
+    """The share of positives there would be, if each bin of scores had the reference's."""
+    positives, negatives = (
+        -np.diff([all_, *each, 0])
+        for all_, each in zip((reference.tp[0], reference.fp[0]), reference.reaching(edges), strict=True)
+    )
+    cases, known = -np.diff([tally.total, *np.add(*_reaching(tally, edges)), 0]), positives + negatives > 0
+    return ratio(float(cases[known] @ (positives[known] / (positives + negatives)[known])), float(cases[known].sum()))
 
 
 def prevalence_change(now: Profile, reference: Profile) -> Estimate:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evreport.analyses.checks import SEVERITY, Check, CheckResult
+from evreport.analyses.checks import SEVERITY, Cause, Check, CheckResult
 from evreport.data.crossings import Crossings
 from evreport.document.blocks import Verdict
 from evreport.evaluation.evaluate import Evaluation
@@ -73,14 +73,47 @@ def _follows_from(result: CheckResult, cause: CheckResult) -> bool:
     return result.check.kind in cause.explains_everywhere and not is_apart
 
 
+def _spoilt_by(causes: Sequence[CheckResult], results: Results) -> set[CheckResult]:
+    """Broken rows in one segment or period also spoil the model's figures in the whole and in other columns' parts."""
+    spoilt, broken = set(), defaultdict[tuple[str, str], list[CheckResult]](list)
+    for cause in causes:
+        assert cause.part
+        broken[cause.part.scope, cause.part.column].append(cause)
+    for place, own in broken.items():
+        parts, level = {each.part for each in own}, SEVERITY[worst(each.level for each in own)]
+        rest: dict[Check, list[CheckResult]] = defaultdict(list)
+        for part in (part for part in results if (part.scope, part.column) == place and part not in parts):
+            for each in results[part]:
+                rest[each.check] += [each] if each.part else []
+        unsound = {check for check, peers in rest.items() if peers and _mean_size(peers, 0) >= 1}
+        spoilt |= {
+            each
+            for part, others in results.items()
+            if rest and (part.scope, part.column) != place
+            for each in failed(others)
+            if each.check.cause == Cause.MODEL and not each.halts_advice
+            if each.check not in unsound and SEVERITY[each.level] <= level
+        }
+    return spoilt
+
+
+def _mean_size(results: Sequence[CheckResult], direction: int) -> float:
+    """By rows. Faults in opposite directions cancel; the size is that in `direction`, or in either if it is 0."""
+    sizes = [each.size * (each.direction or 1) for each in results]
+    mean = float(np.average(sizes, weights=[each.part.volume.rows for each in results if each.part]))
+    return mean * direction if direction else abs(mean) if any(each.direction for each in results) else mean
+
+
 def findings_of(review: Evaluation, results: Results, crossings: Sequence[Crossings]) -> list[Finding]:
     every = [each for own in results.values() for each in failed(own)]
     far_reaching = [each for each in every if each.explains_everywhere]
+    spoilers = [each for each in every if each.halts_advice and each.part and each.part.scope != "overall"]
+    spoilt = _spoilt_by(spoilers, results)
     by_fault: dict[tuple[str, int], dict[tuple[str, str], list[CheckResult]]] = defaultdict(lambda: defaultdict(list))
     for part, own in results.items():
         for result in failed(own):
             causes = every if result.check.follows_from else (*failed(own), *far_reaching)
-            if not any(_follows_from(result, cause) for cause in causes):
+            if result not in spoilt and not any(_follows_from(result, cause) for cause in causes):
                 by_fault[result.check.kind, result.direction][part.scope, part.column or result.column].append(result)
     findings = []
     for places in by_fault.values():
@@ -104,7 +137,7 @@ def _located(
         rest = _rest(finding, results)
         if wholes and _is_sound(rest, finding, whole):
             kept.append(finding.with_level_of(wholes.pop()))
-        elif len(rest) >= len(finding.parts) or SEVERITY[finding.level] > SEVERITY[whole.level]:
+        elif _stands_out(finding, rest) or SEVERITY[finding.level] > SEVERITY[whole.level]:
             kept.append(finding)
     return [*wholes, *kept]
 
@@ -124,10 +157,13 @@ def _is_sound(rest: Sequence[CheckResult], finding: Finding, whole: Finding) -> 
     """Whether the other parts, taken together and against the same reference, are well within the limit."""
     if not (rest and finding.check.contrast) or {each.topic for each in rest} != {whole.results[0].topic}:
         return False
-    direction = finding.results[0].direction
-    sizes = [each.size * (each.direction * direction if direction else 1) for each in rest]
-    rows = [each.part.volume.rows for each in rest if each.part]
-    return bool(np.average(sizes, weights=rows) < min(1, whole.results[0].size / 2))
+    return _mean_size(rest, finding.results[0].direction) < min(1, whole.results[0].size / 2)
+
+
+def _stands_out(finding: Finding, rest: Sequence[CheckResult]) -> bool:
+    """Whether a fault of all the rows is so much worse in a few parts that they deserve a finding too."""
+    first = finding.results[0]
+    return len(rest) >= len(finding.parts) and first.size >= 2 * _mean_size(rest, first.direction)
 
 
 def _start(segment: Finding, periods: Finding, review: Evaluation, crossings: Crossings) -> str | None:

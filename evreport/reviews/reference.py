@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -32,6 +33,8 @@ from evreport.settings import Settings
 from evreport.settings.decision import DecisionSettings
 
 Segments = dict[tuple[str, str], Profile]
+
+_WRONG_BY_THEMSELVES = ("calibration", "slope", "reversed", "no_skill")
 
 
 def load_baseline(settings: Settings, evidence: Evidence) -> Reference | None:
@@ -80,10 +83,12 @@ def _data_baseline(settings: Settings, evidence: Evidence) -> Reference:
     return Reference(
         "baseline",
         profile_of(baseline.whole, dependences.whole),
-        {(each.column, each.value): profile_of(each, dependences.within(each, False)) for each in baseline.segments},
+        _respelt(
+            {(g.column, g.value): profile_of(g, dependences.within(g, False)) for g in baseline.segments}, evidence
+        ),
         origin,
         baseline.row_counts.notes,
-        dependences.exact_repeats(baseline.tallies[0]),
+        dependences.exact_repeats(baseline.whole),
         (same_source and same_table) or holds_rows_of(baseline.tallies[0], evidence.tallies[0]),
     )
 
@@ -112,7 +117,7 @@ def _drifted_parts(review: StoredReview) -> set[tuple[str, str] | None]:
     kinds = {check.kind for analysis in ANALYSES for check in analysis.checks if check.is_drift}
     parts: set[tuple[str, str] | None] = {None} if kinds & review.failed_overall else set()
     for finding in (each for each in review.findings if each.kind in kinds and each.scope == "segment"):
-        parts |= {(plain_name(finding.column), value) for value in finding.values}
+        parts |= {_plain(finding.column or "", value) for value in finding.values}
     return parts
 
 
@@ -130,18 +135,24 @@ def history_of(reviews: Sequence[StoredReview], settings: Settings, evidence: Ev
     """Those of the same champion and outcome, pooled, less whatever drifted in them: a fault must not fade."""
     sound: dict[tuple[str, str] | None, list[Profile]] = defaultdict(list)
     drifting: set[tuple[str, str] | None] = set()
+    was_always_wrong = False
     same_model = [each for each in reviews if _profiles(each, settings, evidence)[0]]
     for review in same_model:
         whole, parts = _profiles(review, settings, evidence)
         drifts: dict[tuple[str, str] | None, Drift | None] = {None: review.drift}
-        drifts |= {(plain_name(part.column), part.value): part.drift for part in review.segments}
+        drifts |= {_plain(part.column, part.value): part.drift for part in review.segments}
         # Once a fault has shown, its size alone keeps a later review out.
         lasting = {key for key in drifting if (drift := drifts.get(key)) and drift.is_off(settings.limits, 1)}
         drifting = _drifted_parts(review) | lasting
+        is_wrong = not review.failed_overall.isdisjoint(_WRONG_BY_THEMSELVES)
+        if was_always_wrong and review.failed_overall == {"shift"}:
+            # Scores that moved from wrong to right were mended, so what is usual starts anew.
+            sound, drifting = defaultdict(list), set()
+        was_always_wrong = is_wrong and (was_always_wrong or not sound)
         if whole and None not in drifting:
             sound[None].append(whole)
             for (column, value), own in parts.items():
-                sound[column, value] += [] if (plain_name(column), value) in drifting else [own]
+                sound[column, value] += [] if _plain(column, value) in drifting else [own]
     usual = {key: pooled(own[-settings.schedule.history :]) for key, own in sound.items() if own}
     reference = None
     if overall := usual.pop(None, None):
@@ -153,7 +164,7 @@ def history_of(reviews: Sequence[StoredReview], settings: Settings, evidence: Ev
     baseline = settings.data.baseline is not None
     return History(
         shown=tuple(each.as_period() for each in reviews[max(len(reviews) - settings.schedule.history, 0) :]),
-        parts=tuple(each.as_period() for each in reviews),
+        parts=tuple(each.as_period(with_profile=True) for each in reviews),
         baselines=tuple(each.provenance.baseline for each in reviews),
         reference=reference,
         lost=None if reference or baseline else lost,
@@ -169,9 +180,22 @@ def _profiles(review: StoredReview, settings: Settings, evidence: Evidence) -> t
         champion.scale.sign < 0
     ):
         return None, {}
-    return model.profile, {
+    segments = {
         (columns[plain_name(segment.column)], segment.value): each.profile
         for segment in review.segments
         for each in segment.models
         if each.name == model.name and each.profile and plain_name(segment.column) in columns
     }
+    return model.profile, _respelt(segments, evidence)
+
+
+def _plain(column: str, value: str) -> tuple[str, str]:
+    """One blank cell makes pandas write the code 1 as 1.0."""
+    return plain_name(column), re.sub(r"^(-?\d+)\.0$", r"\1", plain_name(value))
+
+
+def _respelt(segments: Segments, evidence: Evidence) -> Segments:
+    """Under this review's names, where a segment is only spelt otherwise."""
+    own = {(each.column, each.value) for each in evidence.segments}
+    spellings = {_plain(*key): key for key in sorted(own - segments.keys())}
+    return {key if key in own else spellings.pop(_plain(*key), key): each for key, each in segments.items()}

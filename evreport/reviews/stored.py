@@ -1,7 +1,7 @@
 """The review's JSON, written and read by one typed model. Within a format, a key keeps its name and its meaning."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import date
 from functools import cache
 from types import GenericAlias
@@ -150,9 +150,9 @@ class StoredReview(Stored):
         """The kinds of check that all the rows failed, whether or not a segment's finding told of it."""
         return frozenset(self.failed_checks or (each.kind for each in self.findings if each.scope == "overall"))
 
-    def as_period(self) -> Part:
-        """For the trend of a later review."""
-        models = tuple(model.performance() for model in self.models)
+    def as_period(self, with_profile: bool = False) -> Part:
+        """For a later review. Its trend is stored again, and so goes without the profiles."""
+        models = tuple(replace(m.performance(), profile=m.profile if with_profile else None) for m in self.models)
         # Where no gap was stored, one of up to a week may have been usual, and any gap beside a snapshot.
         gap = Gap(self.first_day, 92 if self.first_day == self.last_day else 6) if self.first_day else None
         volume = self.volume or Volume(self.rows + self.excluded.get(MISSING_OUTCOME, 0), None, gap)

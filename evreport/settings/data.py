@@ -18,7 +18,8 @@ PASSWORD_VARIABLE = "EVREPORT_DATABASE_PASSWORD"
 MOST_GUESSED_IDS = 3
 _PARTY = (
     "customer|cust|client|borrower|obligor|debtor|counterparty|household|patient|member|subscriber|person|subject|"
-    "applicant|user|firm|company|account|acct|loan|facility|contract|policy|card|kunde|kunden|konto"
+    "applicant|user|firm|company|account|acct|loan|facility|contract|policy|card|cardholder|insured|"
+    "mrn|nhs|cif|msisdn|kunde|kunden|konto"
 )
 _TELLING_NAMES = (
     rf"(?i:(.*[\W_])?({_PARTY})[\W_]?(id|key|no|nr|num|number|nummer|ref)?)",

@@ -37,6 +37,14 @@ def test_no_revision_is_made_where(project, rows, day):
     assert (run_on(project, day), project.revisions()) == ({}, ["2025-01/r1"])
 
 
+def test_rows_that_age_out_of_a_rolling_extract_make_no_revision(project):
+    project.set(email=None)
+    run_on(project, 2)
+    lines = (project.folder / "scores.csv").read_text().splitlines()
+    (project.folder / "scores.csv").write_text("\n".join(line for line in lines if line >= "2025-01-27"))
+    assert (run_on(project, 3), project.revisions()) == ({}, ["2025-01/r1"])
+
+
 def test_a_revision_goes_to_all_who_got_the_first(project, server):
     project.set(email={"alert": ["risk@example.com"]})
     project.write_rows([1], reverse=True)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import evreport as ev
+from benchmarks import complaints  # noqa: F401
 from benchmarks.populations import kinds, review, sound
 from benchmarks.scenarios import FAULTS, GRADES, SOUND
 

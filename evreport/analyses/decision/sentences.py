@@ -108,6 +108,10 @@ def _threshold_advice(review: Evaluation, decision: Decision) -> str:
             return f"No change of threshold is supported, and a {looser} one cannot be judged: {found.reason}."
         if not more:
             return f"Keep the threshold at {now}: none does better on these rows."
+        if proposed.gain.value <= 0:
+            return (
+                "No change of threshold is supported: the best on these rows gains no more than chance would give it."
+            )
         return (
             f"No change of threshold is supported. Once chance is allowed for, the best on these rows would {change}."
         )

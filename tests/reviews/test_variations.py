@@ -1,0 +1,128 @@
+"""The faults of the scenarios, in the other forms that they take."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+
+import evreport as ev
+from benchmarks.populations import Schedule, in_points, kinds, review, sound
+from benchmarks.scenarios import GRADE_SHARES, GRADES, VALUES, advice, graded, status, with_open_outcomes
+
+POINTS = {"threshold": 620, "lower_is_positive": True}
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(2)
+
+
+@pytest.fixture
+def rows(random):
+    return sound(random, 20_000)
+
+
+@pytest.mark.parametrize("code", [-1, 1.02, 999])
+def test_one_stray_score_does_not_hide_the_calibration(rows, code):
+    rows.loc[5, "p"] = code
+    assert kinds(review(rows, threshold=0.4)) == ["stray_scores"]
+    assert kinds(review(rows, threshold=0.4, ranking_only=True)) == []
+
+
+def with_referrals(rows):
+    return (rows.p >= 0.4) | (rows.index % 500 == 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "expected"),
+    [
+        (lambda rows: rows[with_referrals(rows)], {}, ("flagged", "absent")),
+        (lambda rows: rows.assign(y=rows.y.where(with_referrals(rows))), {}, ("flagged", "blank")),
+        (lambda rows: rows.assign(y=rows.y * with_referrals(rows)), {}, ("flagged", "zero")),
+        (lambda rows: rows.eval("y = y * (p < 0.4)"), {}, ("passed", "zero")),
+        (lambda rows: rows.query("p < 0.4"), {}, ("passed", "absent")),
+        (lambda rows: in_points(rows).eval("y = y * (p <= 620)"), POINTS, ("flagged", "zero")),
+    ],
+)
+def test_outcomes_on_one_side(rows, change, options, expected):
+    result = review(change(rows), **{"threshold": 0.4} | options, **VALUES)
+    assert (kinds(result), (result.one_sided.known, result.one_sided.sign)) == (["one_sided"], expected)
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["models"][0]["recall"]["value"] is None
+
+
+def test_grades_that_stop_at_the_threshold(random):
+    rows = graded(random, 20_000, GRADES, GRADE_SHARES)
+    assert kinds(review(rows.query("p >= 0.04"), threshold=0.04)) == ["one_sided"]
+    assert kinds(review(rows, threshold=0.04)) == kinds(review(rows, threshold=0.5)) == []
+
+
+def test_copies_of_graded_rows_show_by_their_identifier(random):
+    now, before = (graded(random, 20_000, GRADES, GRADE_SHARES).rename_axis("loan_id").reset_index() for _ in range(2))
+    assert kinds(review(pd.concat([now, now]), baseline=before)) == ["duplicates"]
+
+
+@pytest.mark.parametrize("odds", [3, 0])
+def test_points_are_held_to_the_rates_that_they_had(random, odds):
+    schedule = Schedule(POINTS)
+    for factor in (1, 1, 1, odds):
+        month = schedule.draw(random, 4000)
+        chance = factor * month.p / (1 - month.p + factor * month.p)
+        result = schedule.review(in_points(month).assign(y=random.random(4000) < chance), positive=True)
+    assert (result.verdict, kinds(result)) == ("red", ["outcome_rate"])
+
+
+def test_a_challenger_that_knows_the_outcome_is_not_recommended(rows):
+    said = advice(review(rows.eval("q = 0.9 * y + 0.05"), score=["p", "q"], threshold=0.4, **VALUES))
+    assert ("leaked" in said, "Consider" in said) == (True, False)
+
+
+def test_rows_that_are_stale_but_for_one(random):
+    schedule = Schedule()
+    schedule.review(january := schedule.draw(random, 4000))
+    result = schedule.review(january.assign(day=january.day + pd.DateOffset(months=1))[1:])
+    assert "those of 2025-01 under new dates" in result.messages[0]
+
+
+def test_a_baseline_of_the_same_rows_with_fewer_digits(rows):
+    assert status(review(rows, baseline=rows.round({"p": 6})), "shift") == "not_run"
+
+
+def test_late_outcomes_are_suspected_under_any_settings(random):
+    rows, schedule = with_open_outcomes(random, 20_000, blank=False), Schedule(VALUES | {"threshold": 0.4})
+    results = [
+        review(rows, date="day", threshold=0.4, limits={"odds_side": "understate"}, **VALUES),
+        review(in_points(rows), date="day", **POINTS, **VALUES),
+        schedule.review(schedule.draw(random, 4000).eval("y = y * (index % 2)")),
+    ]
+    for result in results:
+        assert ("outcome_days" in advice(result), "threshold" in advice(result)) == (True, False)
+
+
+def test_scores_that_were_wrong_from_the_start_shift_once_when_mended(random):
+    schedule, verdicts = Schedule(), []
+    for error in (2, 0, 0, 0):
+        month = schedule.draw(random, 4000)
+        verdicts.append(schedule.review(month.assign(p=expit(logit(month.p) + error))).verdict)
+    assert verdicts == ["red", "red", "green", "green"]
+
+
+@pytest.mark.parametrize("spellings", [["1.0", "2.0", "north"], ["1", "2", "NORTH"]])
+def test_a_segment_that_is_spelt_anew_keeps_its_reference(random, spellings):
+    now, before = (
+        sound(random, 6000).assign(region=random.choice(names, 6000)) for names in (spellings, ["1", "2", "North"])
+    )
+    for baseline in (before, review(before, by="region")):
+        result = review(now, by="region", baseline=baseline)
+        assert (kinds(result), {part.drift.against for part in result.segments}) == ([], {"baseline"})
+
+
+def test_a_column_that_follows_time_has_no_vanishing_segments(rows):
+    rows["sample"] = np.where(rows.day >= "2025-10", "out of time", np.where(rows.index % 3, "train", "test"))
+    assert kinds(review(rows, by="sample", date="day")) == []
+
+
+def test_a_season_that_ends_each_february_is_no_gap(shared):
+    options = {"score": "prob1", "truth": "prob1_outcome", "positive": 1, "negative": 0, "date": "date"}
+    assert kinds(ev.review(shared / "data/fte_nfl_games.csv", **options)) == []
