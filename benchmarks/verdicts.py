@@ -64,9 +64,9 @@ def main(pool, seeds):
         headings,
         ([title, *(shown(1 - np.mean(results(title, n)), 0, 0.05) for n in SIZES)] for title in SOUND),
     )
-    by_month = 1 - np.mean(list(pool.map(partial(trial, "A two-year schedule", 20_000), range(5 * seeds))), axis=0)
+    by_month = 1 - np.mean(list(pool.map(partial(trial, "A two-year schedule", 20_000), range(10 * seeds))), axis=0)
     worst = shown(by_month.max(), 0, 0.05)
-    print(f"\nIn {5 * seeds} sound schedules of 4,000 rows a month, the worst month alarms in {worst}.")
+    print(f"\nIn {10 * seeds} sound schedules of 4,000 rows a month, the worst month alarms in {worst}.")
 
     designs = {
         "1,000 customers": (1000, 0.9),
@@ -78,7 +78,7 @@ def main(pool, seeds):
         name: list(
             pool.map(
                 partial(covered, population(), *design),
-                range(20 * seeds if design[0] < 10**4 else 8 * seeds),
+                range(50 * seeds if design[0] < 10**4 else 15 * seeds),
                 chunksize=20,
             )
         )
@@ -97,4 +97,4 @@ def main(pool, seeds):
 if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as workers:
-        main(workers, seeds=int(sys.argv[1]) if sys.argv[1:] else 100)
+        main(workers, seeds=int(sys.argv[1]) if sys.argv[1:] else 40)

@@ -28,6 +28,8 @@ class ValueBootstrap:
     """One row a resample: what it adds to `values`."""
     effect: float
     """The design effect on a small step near the best threshold. A longer step has one of its own."""
+    roughness: float = 1
+    """The effect on a tiny step, over `effect`. It is under 1 where a customer's scores are alike but not equal."""
 
     def index_of(self, entry: int) -> int:
         return int(np.searchsorted(self.entries, entry))
@@ -57,6 +59,8 @@ def corrected_gain(bootstrap: ValueBootstrap, start: int, chosen: int, effect: f
     # Optimism at a smooth peak grows as the noise's variance to the power 2/3. A resample has twice the variance
     # and sees only its own half of the effect, so it finds 2^(2/3) / 2 of what there is.
     optimism = 2 ** (1 / 3) * float(luck.mean()) / bootstrap.tally.total
+    # Smoother noise has fewer lucky peaks: the effect that counts is the geometric mean of the two steps'.
+    optimism *= bootstrap.roughness ** (1 / 3)
     # The variance at the chosen entry leaves out the choosing, and that of the resamples' picks overstates it.
     # Two parts to one gave the truest coverage in simulation.
     at_chosen, of_picks = (

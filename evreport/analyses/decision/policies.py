@@ -90,6 +90,13 @@ def maximum_profit(settings: DecisionSettings, tally: Tally) -> MaximumProfit | 
     return None
 
 
+def _around(tally: Tally, entry: int, cells: int) -> tuple[int, int]:
+    """The ends of the three cells, out of so many equal ones, that lie around an entry."""
+    ends = tally.quantile_entries(cells)
+    position = int(np.searchsorted(ends, entry))
+    return int(ends[max(position - 2, 0)]), int(ends[min(position + 1, len(ends) - 1)])
+
+
 def decide(review: Evaluation, point: OperatingPoint) -> Decision:
     tally, matrix, today, column, constraints = (
         point.tally,
@@ -133,10 +140,9 @@ def decide(review: Evaluation, point: OperatingPoint) -> Decision:
         rounded = round_threshold(tally, matrix, constraints, start, best)
         proposed = int(tally.index_at(rounded))
         at_break_even = int(tally.index_at(np.nan_to_num(matrix.break_even)))
-        around = tally.quantile_entries(50)
-        position = int(np.searchsorted(around, best))
-        near_effect = effect(around[max(position - 2, 0)], around[min(position + 1, len(around) - 1)])
+        near_effect = effect(*_around(tally, best, 50))
         bootstrap = bootstrap_values(tally, matrix, constraints, near_effect, start, best, at_break_even)
+        bootstrap = replace(bootstrap, roughness=min(effect(*_around(tally, best, 1000)) / near_effect, 1))
         gain = corrected_gain(bootstrap, start, proposed, effect(start, proposed)).scaled(tally.total)
         proposal = policy(proposed, sign * rounded + 0.0)
         if review.has_threshold and not policies["today"].allowed:
