@@ -119,6 +119,7 @@ def _data_table(proposal: "Proposal", settings: Settings, target: Path) -> list[
     )
     if proposal.dates:
         lines.append(_line("date", proposal.dates[0], f"for the trend by month{_or(proposal.dates[1:])}"))
+        lines.append(_line("outcome_days", 90, "if an outcome takes so many days to be final", active=False))
     for name, formats in proposal.unclear_dates.items():
         lines.append(_line("date", name, "the order of day and month is unclear: choose a format too", active=False))
         lines += [_line("date_format", each, active=False) for each in formats]
@@ -129,7 +130,7 @@ def _data_table(proposal: "Proposal", settings: Settings, target: Path) -> list[
 
 def _decision_table(proposal: "Proposal") -> list[str]:
     if (proposal.low >= 0 and proposal.high <= 1) or _is_percent(proposal):
-        threshold = _line("threshold", 0.5, "the one in use today")
+        threshold = _line("threshold", 0.5, "the one in use today, if there is one", active=False)
     else:
         threshold = _line("threshold", proposal.median, "CHANGE THIS to the one in use today: it is only the median")
     lines = [

@@ -1,4 +1,4 @@
-"""Guessing what a source's columns mean, for a person to check. Nothing else in evreport guesses."""
+"""Guessing what a source's columns mean, for a person to check."""
 
 import re
 from collections import Counter
