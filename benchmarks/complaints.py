@@ -66,7 +66,8 @@ def flipped_month(random, rows):
 
 @scenario(SOUND, "Churn: contracts end in December, which has twice the rows each year")
 def second_december(random, rows):
-    return sound_months(volume=lambda month, _: 2 if month % 12 == 11 else 1, months=24)(random, rows)[-1:]
+    """The first such December is news, so the second year alone is counted."""
+    return sound_months(volume=lambda month, _: 2 if month % 12 == 11 else 1, months=24)(random, rows)[12:]
 
 
 @scenario(FAULTS, "Medicine: one site records no events")

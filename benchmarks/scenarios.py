@@ -313,7 +313,9 @@ def independent(random, rows):
 
 @scenario(SOUND, "Monthly snapshots of the same borrowers")
 def snapshots(random, rows):
-    return [is_calm(review(panel(random, rows // 12), baseline=panel(random, rows // 12), **EVERYTHING))]
+    """Under 200 borrowers are not guessed at, and page one asks for `id`."""
+    named = {"id": "customer_id"} if rows // 12 < 200 else {}
+    return [is_calm(review(panel(random, rows // 12), baseline=panel(random, rows // 12), **named, **EVERYTHING))]
 
 
 @scenario(SOUND, "The same, repeated exactly and without an identifier")

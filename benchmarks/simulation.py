@@ -125,7 +125,7 @@ def named(rows, fault, with_baseline, seed):
 
 
 def shown(share, least=0.0, most=1.0):
-    return f"{share:.1%}{'' if least <= share <= most else ' (missed)'}"
+    return f"{share:.1%}{'' if least <= round(share, 9) <= most else ' (missed)'}"
 
 
 def main(pool):

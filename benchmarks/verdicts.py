@@ -51,7 +51,13 @@ def covered(truths, customers, persistence, seed):
 
 def main(pool, seeds):
     def results(title, rows):
-        return list(pool.map(partial(trial, title, rows), range(seeds if rows < 10**5 else seeds // 4), chunksize=5))
+        return list(pool.map(partial(trial, title, rows), range(seeds if rows < 10**5 else seeds // 4), chunksize=2))
+
+    def alarms(title, rows):
+        """Over at least 200 reviews, since a share of 5% cannot be told from fewer."""
+        reviews = len(trial(title, SIZES[0], 0))
+        wanted = range(max(-(-200 // reviews), seeds // 4))
+        return 1 - np.mean(list(pool.map(partial(trial, title, rows), wanted, chunksize=2)))
 
     headings = ["Scenario", *(f"{rows:,} rows" for rows in SIZES)]
     print_table(
@@ -62,7 +68,7 @@ def main(pool, seeds):
     print_table(
         "Reviews of sound data that raise an alarm. Target: at most 5%.",
         headings,
-        ([title, *(shown(1 - np.mean(results(title, n)), 0, 0.05) for n in SIZES)] for title in SOUND),
+        ([title, *(shown(alarms(title, n), 0, 0.05) for n in SIZES)] for title in SOUND),
     )
     by_month = 1 - np.mean(list(pool.map(partial(trial, "A two-year schedule", 20_000), range(10 * seeds))), axis=0)
     worst = shown(by_month.max(), 0, 0.05)

@@ -52,6 +52,7 @@ class Bins(Analysis):
             [row[0], *map(fmt.count, row[1:7]), *(fmt.fixed(rate, 3) for rate in row[7:])]
             for row in self._rows[::-stride][::-1]
         )
-        table = Table([dict(zip(_HEADINGS.split(), row, strict=True)) for row in cells], note=_KEY, dense=True)
+        note = _KEY + (f" Or it is unknown, since {review.one_sided.reason}." if review.one_sided else "")
+        table = Table([dict(zip(_HEADINGS.split(), row, strict=True)) for row in cells], note=note, dense=True)
         heading = Heading(f"Performance by {'probability' if review.is_probability else 'score'}")
         yield Stack([heading, Text(intro, "intro"), table], "keep" if len(table.rows) <= 12 else "")

@@ -95,7 +95,8 @@ def _trend(review: Evaluation) -> Iterator[Block]:
     prevalence = of_metric(review, parts, "prevalence", "The share of cases that were positive.")
     labels, judged = [part.value for part in parts], [part.verdict != "grey" for part in parts]
     yield Text(intro, "intro")
-    yield Stack([Columns([each.over_time(labels, judged) for each in (*measures(review, parts), prevalence)])], "keep")
+    shown = (*measures(review, parts), *([] if review.one_sided else [prevalence]))
+    yield Stack([Columns([each.over_time(labels, judged) for each in shown])], "keep")
     yield part_table(review, "Period", parts[-MOST_LISTED:])
 
 

@@ -10,6 +10,7 @@ from evreport.data.checking.identifiers import Hashes
 from evreport.data.checking.rows import Rows, concatenated
 from evreport.data.wording import quoted
 from evreport.errors import InputError
+from evreport.metrics.clusters import LEAST_CUSTOMERS
 from evreport.naming import setting
 from evreport.settings import Settings
 
@@ -96,6 +97,7 @@ class Customers(Accumulator):
             sizes = Sizes(self._rows, len(lengths) / sample.share, self._largest[column], _typical(lengths))
             if self._accepts(column, sizes) and lengths.max(initial=0) > 1:
                 self.sample = replace(sample, rows=sample.rows[order], customers=sample.customers[order])
+                self.note = ""
                 break
         self._samples = {}
 
@@ -106,6 +108,7 @@ class Customers(Accumulator):
             if largest > 1 and self._accepts(column, Sizes(rows.count, values, largest, typical)):
                 stride = max(round(1 / share), 1)
                 self.sample = Sample(column, *rows.of_every_nth_id(column, stride), 1 / stride)
+                self.note = ""
                 break
 
     def _accepts(self, column: str, sizes: Sizes) -> bool:
@@ -119,7 +122,13 @@ class Customers(Accumulator):
             return True
         if sizes.values >= LEAST_GUESSED_VALUES and sizes.has_placeholder():
             self.note = f"{holds}, so that column was not used to tell who a row is about."
-        return sizes.values >= LEAST_GUESSED_VALUES and sizes.largest <= LARGEST_GUESSED_SHARE * sizes.rows
+        is_safe = sizes.values >= LEAST_GUESSED_VALUES and sizes.largest <= LARGEST_GUESSED_SHARE * sizes.rows
+        if not (is_safe or self.note) and sizes.values >= LEAST_CUSTOMERS and sizes.largest > 1:
+            self.note = (
+                f"Values of {quoted(column)} repeat, but too few or too unevenly to guess that it says who a row is "
+                "about. If it does, name it with the setting id: intervals and tests here do not allow for it."
+            )
+        return is_safe
 
 
 def _chosen(hashes: Hashes, share: float) -> np.ndarray:

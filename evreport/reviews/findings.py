@@ -11,7 +11,7 @@ from evreport.data.crossings import Crossings
 from evreport.document.blocks import Verdict
 from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
-from evreport.metrics.tally import Floats
+from evreport.reviews.onset import Course, negligible_beside
 
 Results = Mapping[Part, Sequence[CheckResult]]
 
@@ -128,8 +128,13 @@ def _located(
     """One fault, as found in all the rows, in segments and in periods. It is told where it lies, and only there."""
     wholes, segments, periods = ([f for f in found if f.parts[0].scope == s] for s in ("overall", "segment", "period"))
     for position, segment in enumerate(segments):
-        if periods and crossings and (since := _start(segment, periods[0], review, crossings[0])):
+        if not (crossings and segment.check.contrast):
+            continue
+        course = Course(segment.results[0], segment.parts, review, crossings[0])
+        if periods and (since := course.start_that_explains(periods[0].values)):
             segments[position] = replace(segment.with_level_of(periods.pop()), since=since)
+        else:
+            segments[position] = replace(segment, since=course.clear_start())
     if len(wholes) != 1:
         return [*wholes, *segments, *periods]
     whole, kept = wholes[0], []
@@ -157,43 +162,14 @@ def _is_sound(rest: Sequence[CheckResult], finding: Finding, whole: Finding) -> 
     """Whether the other parts, taken together and against the same reference, are well within the limit."""
     if not (rest and finding.check.contrast) or {each.topic for each in rest} != {whole.results[0].topic}:
         return False
-    return _mean_size(rest, finding.results[0].direction) < min(1, whole.results[0].size / 2)
+    first = finding.results[0]
+    # One segment in five may look sound by chance, whereas a fault's first periods are a few by nature.
+    if finding.parts[0].scope == "segment" and 2 * len(rest) < len(finding.parts):
+        return False
+    return _mean_size(rest, first.direction) < min(negligible_beside(first.size), whole.results[0].size / 2)
 
 
 def _stands_out(finding: Finding, rest: Sequence[CheckResult]) -> bool:
     """Whether a fault of all the rows is so much worse in a few parts that they deserve a finding too."""
     first = finding.results[0]
-    return len(rest) >= len(finding.parts) and first.size >= 2 * _mean_size(rest, first.direction)
-
-
-def _start(segment: Finding, periods: Finding, review: Evaluation, crossings: Crossings) -> str | None:
-    """When a segment's fault began, if those periods are sound without that segment."""
-    check, column, direction = segment.check, segment.parts[0].column, segment.results[0].direction
-    own, labels = {part.value for part in segment.parts}, [part.value for part in review.periods]
-    rest = {part.value for part in review.segments if part.column == column} - own
-    late = {part.value for part in periods.parts}
-
-    def excess(now: tuple[Iterable[str], Iterable[str]], before: tuple[Iterable[str], Iterable[str]]) -> float:
-        one, other = (crossings.tally(column, list(names), list(when)) for names, when in (now, before))
-        if not (one and other and check.contrast):
-            return np.nan
-        size, sign = check.contrast(one, other)
-        return check.excess(size, review.settings.limits) * (sign * direction if direction else 1)
-
-    first_late = min(map(labels.index, late))
-    early = labels[:first_late]
-    if not excess((rest, late), (rest, early)) < 1 <= excess((own, late), (own, early)):
-        return None
-    series = np.array([excess((own, [label]), (rest, early)) for label in labels])
-    return labels[_onset(series[: max(map(labels.index, late)) + 1], first_late)]
-
-
-def _onset(series: Floats, latest: int) -> int:
-    """Where a level series turns into a step or a ramp, by least squares."""
-    known, fits = np.isfinite(series), []
-    for start in range(1, latest + 1):
-        for length in {1, 2, 3, 6, len(series)}:
-            shape = np.clip((np.arange(len(series)) - start + 1) / length, 0, 1)[known]
-            shape -= shape.mean()
-            fits.append((float(shape @ series[known]) / (float(np.linalg.norm(shape)) or 1), start))
-    return max(fits)[1]
+    return len(rest) >= len(finding.parts) and _mean_size(rest, first.direction) < negligible_beside(first.size)

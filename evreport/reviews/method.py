@@ -59,7 +59,10 @@ def method(review: ReviewResult, hints: Iterable[str]) -> Iterator[Block]:
 
     def row(result: CheckResult) -> dict[str, Cell]:
         title, ending = result.check.title, f"Not run: {result.reason}" if result.reason else Badge(result.level)
-        title += f" ({result.topic} only)" if result.topic not in ("", result.check.topic) else ""
+        topics = {each.topic for each in review.results if each.check is result.check and not each.reason}
+        title += (
+            f" ({result.topic} only)" if result.topic and topics - {""} and result.check.topic not in topics else ""
+        )
         return {"Check": title[0].upper() + title[1:], "Rule": result.check.described(limits), "Result": ending}
 
     yield Stack([Heading("Method and provenance"), Facts(facts)], "keep")

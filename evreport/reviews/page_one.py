@@ -21,7 +21,7 @@ def page_one(review: ReviewResult, most_findings: int | None = None) -> Iterator
     yield Banner(review.verdict, review.verdict.capitalize(), headline(review))
     yield from (Badge(finding.level, message(review, finding)) for finding in shown)
     if further := len(review.findings) - len(shown):
-        yield Text(f"Further findings follow on the next page: {further}.", "note")
+        yield Text(f"{further} more, under “Further findings”.", "note")
     yield Text(coverage(review), "note" if shown else "")
     yield Tiles(list(_key_figures(review)))
     yield Text(

@@ -96,6 +96,10 @@ def test_no_other_column_is_guessed(rows, change):
     assert review(change(rows)).to_dict()["repetition"] is None
 
 
+def test_too_few_customers_to_guess_by_are_pointed_out(rows):
+    assert "name it with the setting id" in " ".join(str(review(rows[: 150 * MONTHS])).split())
+
+
 def test_a_placeholder_in_a_named_column_is_refused_and_blanks_are_not(rows):
     known = rows.customer_id >= CUSTOMERS // 2
     with pytest.raises(ev.InputError, match=r"One value of 'customer_id' is on 50% of the rows .* placeholder"):

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, logit
 
 import evreport as ev
-from benchmarks.populations import Schedule, in_points, kinds, review, sound
+from benchmarks.populations import Schedule, in_points, kinds, review, sound, weakened
 from benchmarks.scenarios import GRADE_SHARES, GRADES, VALUES, advice, graded, status, with_open_outcomes
 
 POINTS = {"threshold": 620, "lower_is_positive": True}
@@ -116,6 +116,11 @@ def test_a_segment_that_is_spelt_anew_keeps_its_reference(random, spellings):
     for baseline in (before, review(before, by="region")):
         result = review(now, by="region", baseline=baseline)
         assert (kinds(result), {part.drift.against for part in result.segments}) == ([], {"baseline"})
+
+
+def test_a_segment_that_was_always_weak_has_no_start(random, rows):
+    (finding,) = review(weakened(random, rows, rows.region == "North", 0.4), by="region", date="day").findings
+    assert (finding.values, finding.since) == (["North"], None)
 
 
 def test_a_column_that_follows_time_has_no_vanishing_segments(rows):
