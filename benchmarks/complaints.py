@@ -64,10 +64,10 @@ def flipped_month(random, rows):
     return blames_the_data(result) and [finding.values for finding in result.findings] == [["2025-08"]]
 
 
-@scenario(SOUND, "Churn: contracts end in December, which has twice the rows each year")
-def second_december(random, rows):
-    """The first such December is news, so the second year alone is counted."""
-    return sound_months(volume=lambda month, _: 2 if month % 12 == 11 else 1, months=24)(random, rows)[12:]
+@scenario(SOUND, "Churn: contracts end in April, which has twice the rows each year")
+def second_april(random, rows):
+    """The first such April is news, so only the second and the month after it are counted."""
+    return sound_months(volume=lambda month, _: 2 if month % 12 == 3 else 1, months=17)(random, rows)[15:]
 
 
 @scenario(FAULTS, "Medicine: one site records no events")

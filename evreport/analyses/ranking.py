@@ -17,10 +17,11 @@ from evreport.document.blocks import Block, Columns, Heading, Table, Text, Verdi
 from evreport.document.chart import MOST_LINES, Chart, Series, axis, steps
 from evreport.evaluation.drift import Drift
 from evreport.evaluation.evaluate import Evaluation
+from evreport.evaluation.one_sided import STRAY_SHARE
 from evreport.evaluation.parts import Part
 from evreport.metrics.curves import Curves, Depth, depths
 from evreport.metrics.ranking import auc, auc_error_bound
-from evreport.metrics.stability import gini_ratio
+from evreport.metrics.stability import Profile, gini_ratio
 from evreport.metrics.tally import Tally
 from evreport.settings.report import Limits
 
@@ -219,13 +220,21 @@ def why_not_compared(review: Evaluation, drift: Drift | None, needs_outcomes: bo
         return None
     if reference.holds_these_rows:
         return review.why_no_reference
-    if found and (needs_outcomes or found.sign == "absent" or review.overall.volume.rows == review.overall.rows):
-        profile, threshold = reference.overall, review.columns[0].scale.sign * review.champion.threshold
+    if found is None or found.sign == "zero":
+        return None
+    threshold = review.columns[0].scale.sign * review.champion.threshold
+
+    def is_one_side(profile: Profile | None) -> bool:
+        assert profile
         cases = profile.tp + profile.fp if needs_outcomes else profile.scored
         flagged = float(np.interp(threshold, profile.scores, cases)) / (cases[0] or 1)
-        if found.sign != "zero" and (flagged < 0.999 if found.known == "flagged" else flagged > 0.001):
-            return f"{found.reason} here, unlike in the {reference.against}"
-    return None
+        return (1 - flagged if found.known == "flagged" else flagged) <= STRAY_SHARE
+
+    here, there = is_one_side(review.champion.profile), is_one_side(reference.overall)
+    if here == there:
+        return None
+    one, other = ("these rows", f"the {reference.against}")[:: 1 if here else -1]
+    return f"only {found.known} cases {'have outcomes' if needs_outcomes else 'are'} in {one}, unlike in {other}"
 
 
 def depth_table(shown: Sequence[Depth], note: str = "") -> Table:

@@ -10,6 +10,7 @@ from evreport.data.checking.dates import NO_DAY, DateColumn, day_of, time_zone
 from evreport.data.checking.outcomes import Outcomes
 from evreport.data.checking.places import Places
 from evreport.data.checking.rows import Checker, Rows, piece_rows
+from evreport.data.checking.rules import as_of_latest
 from evreport.data.columns import Wanted
 from evreport.data.customers import Customers
 from evreport.data.engines import is_engine
@@ -101,7 +102,7 @@ class _Reading:
 
     def evidence(self, accumulators: Sequence[Accumulator]) -> Evidence:
         if self._settings.data.lacks_as_of:
-            self._settings = self._settings.with_data(as_of=self._latest_day())
+            self._settings = as_of_latest(self._settings, self._latest_day())
         settings, whole = self._settings, None
         checker, outcomes, pieces = self._pass()
         tallier, unlabelled = (

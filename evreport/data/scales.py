@@ -34,7 +34,7 @@ def score_columns(
         if data.scale_of(name).is_percent and _ends(tally, data.scale_of(name))[1] <= 0.01:
             way_out = (
                 f"Say so with {setting('scale', f'{name}=probability')}"
-                if names[1:]
+                if names[1:] or data.scale
                 else f"Drop {setting('percent', True)}"
             )
             raise InputError(

@@ -94,6 +94,13 @@ class Evaluation:
         return self.settings.decision.threshold is not None
 
     @property
+    def has_unknowable_constraints(self) -> bool:
+        """Flagged cases alone can show a precision and a number of flags; passed cases alone show neither."""
+        given, found = self.settings.decision, self.one_sided
+        needs_both = bool(given.min_recall or (given.capacity or 1) < 1)
+        return found is not None and given.has_constraints and (found.known == "passed" or needs_both)
+
+    @property
     def threshold_name(self) -> str:
         return "today’s threshold" if self.has_threshold else "the default threshold"
 
@@ -142,8 +149,13 @@ def matrix_of(settings: DecisionSettings, tally: Tally) -> CostBenefit:
     return average_matrix(tally) if settings.amount_columns else settings.matrix
 
 
-def _constraints_of(settings: DecisionSettings, tally: Tally) -> Constraints:
+def _constraints_of(settings: DecisionSettings, tally: Tally, unknown: OneSided | None) -> Constraints:
+    """Those that cannot be known do not bind."""
     capacity = settings.capacity or math.inf
+    if unknown and unknown.known == "passed":
+        return Constraints()
+    if unknown:
+        return Constraints(math.inf if capacity < 1 else capacity, settings.min_precision or 0)
     most = capacity * tally.total if capacity < 1 else capacity
     return Constraints(most, settings.min_precision or 0, settings.min_recall or 0)
 
@@ -153,9 +165,12 @@ def evaluate(
 ) -> Evaluation:
     """A scheduled review names its `period`."""
     tally, counts, reference = evidence.tallies[0], evidence.row_counts, baseline or history.reference
-    matrix, constraints = matrix_of(settings.decision, tally), _constraints_of(settings.decision, tally)
+    matrix, unknown = matrix_of(settings.decision, tally), one_sided(settings, evidence)
     values = matrix if settings.decision.has_values else None
-    dependences, unknown = Dependences(settings, evidence, matrix), one_sided(settings, evidence)
+    dependences, constraints = (
+        Dependences(settings, evidence, matrix),
+        _constraints_of(settings.decision, tally, unknown),
+    )
 
     def measure(model: int) -> tuple[Performance, ModelCurves, Indices]:
         column, own = evidence.models[model], evidence.tallies[model]
@@ -186,13 +201,14 @@ def evaluate(
     same = [
         (each and each.name) == (baseline and baseline.origin and baseline.origin.name) for each in history.baselines
     ]
+    notes = (*counts.notes, *dependences.notes, *(reference.notes if reference else ()))
     return Evaluation(
         settings=settings,
         created=datetime.now(UTC).replace(microsecond=0),
         origins=evidence.origins,
         reference=reference,
         lost_reference=history.lost,
-        row_counts=replace(counts, notes=(*counts.notes, *dependences.notes, *(reference.notes if reference else ()))),
+        row_counts=replace(counts, notes=notes),
         positive=evidence.positive,
         negative=evidence.negative,
         period=period,

@@ -15,7 +15,7 @@ Known = Literal["flagged", "passed"]
 _SIDES: tuple[Known, ...] = ("flagged", "passed")
 _LEAST_ROWS, _LEAST_GRADES, _LEAST_EXPECTED = 50, 3, 15
 _NEAR_ROWS, _NEAR_SCORES, _NEAR_POSITIVES = 30, 6, 20
-_STRAY_SHARE, _ROWS_AGAINST_STRAYS = 0.05, 200
+STRAY_SHARE, _ROWS_AGAINST_STRAYS = 0.05, 200
 _RARE = 0.1
 
 
@@ -83,10 +83,10 @@ def one_sided(settings: Settings, evidence: Evidence) -> OneSided | None:
     entry, is_graded = int(tally.index_at(threshold)), len(tally) - 1 <= MOST_GRADES
     flagged, passed = (_side(tally, entry, threshold, each, is_probability) for each in _SIDES)
     for known, own, other in zip(_SIDES, (flagged, passed), (passed, flagged), strict=True):
-        if (blanks := evidence.unlabelled) and other.all_rows <= _STRAY_SHARE * own.all_rows:
+        if (blanks := evidence.unlabelled) and other.all_rows <= STRAY_SHARE * own.all_rows:
             above = float(blanks.tp[blanks.index_at(threshold)])
             beyond = blanks.positives - above if known == "flagged" else above
-            if beyond * blanks.rows / blanks.total >= max(_NEAR_ROWS, other.all_rows / _STRAY_SHARE):
+            if beyond * blanks.rows / blanks.total >= max(_NEAR_ROWS, other.all_rows / STRAY_SHARE):
                 return OneSided(known, "blank", beyond / blanks.positives)
         if _grades_stop(own, other) if is_graded else _stops_abruptly(own, other):
             return OneSided(known, "absent")
@@ -108,13 +108,13 @@ def _stops_abruptly(own: _Side, other: _Side) -> bool:
     wanted, least_rows = (
         (_ROWS_AGAINST_STRAYS, 3 * _ROWS_AGAINST_STRAYS) if other.all_rows else (_NEAR_ROWS, _LEAST_ROWS)
     )
-    if own.all_rows < least_rows or other.all_rows > _STRAY_SHARE * own.all_rows:
+    if own.all_rows < least_rows or other.all_rows > STRAY_SHARE * own.all_rows:
         return False
     last = min(max(int(np.searchsorted(own.rows, wanted)), _NEAR_SCORES), len(own.rows) - 1)
     reach, rows = own.distances[last], own.rows[last]
     nearer_half, across = (each.rows[each.distances <= limit][-1] for each, limit in ((own, reach / 2), (other, reach)))
     least = rows * (0.4 if other.all_rows else 0.25)
-    return bool(own.distances[1] <= reach / 5 and nearer_half >= least and across <= _STRAY_SHARE * rows)
+    return bool(own.distances[1] <= reach / 5 and nearer_half >= least and across <= STRAY_SHARE * rows)
 
 
 def _is_all_negative(own: _Side, other: _Side, is_graded: bool) -> bool:

@@ -35,19 +35,23 @@ def page_one(review: ReviewResult, most_findings: int | None = None) -> Iterator
     yield Facts([*_examined(review), *(fact for analysis in review.analyses for fact in analysis.facts(review))])
     yield from (Text(note, "note") for note in review.row_counts.notes)
     if has_approximate_intervals(review):
-        yield Text(f"With under {APPROXIMATE_UNDER} cases of one outcome, the intervals here are approximate.", "note")
+        few = f"With {_in_effect(review)}under {APPROXIMATE_UNDER} cases of one outcome"
+        yield Text(f"{few}, the intervals here are approximate.", "note")
 
 
 def has_approximate_intervals(review: ReviewResult) -> bool:
     return min(review.overall.effective) < APPROXIMATE_UNDER
 
 
+def _in_effect(review: ReviewResult) -> str:
+    return "in effect " if review.settings.data.weight or review.repetition else ""
+
+
 def headline(review: ReviewResult) -> str:
     if review.verdict == "grey":
         positives, negatives = (fmt.count(size) for size in review.overall.effective)
-        in_effect = "in effect " if review.settings.data.weight or review.repetition else ""
         return (
-            f"Too little data to judge: {in_effect}{positives} positive and {negatives} negative, "
+            f"Too little data to judge: {_in_effect(review)}{positives} positive and {negatives} negative, "
             f"where it takes {review.settings.limits.least_cases} of each."
         )
     if review.verdict == "green":

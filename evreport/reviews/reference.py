@@ -17,6 +17,7 @@ from evreport.data.dependence import Dependences
 from evreport.data.evidence import Evidence, Group, Origin
 from evreport.data.labels import is_same_outcome
 from evreport.data.load import load_evidence
+from evreport.data.wording import quoted
 from evreport.errors import InputError
 from evreport.evaluation.drift import Drift
 from evreport.evaluation.evaluate import History
@@ -80,6 +81,9 @@ def _data_baseline(settings: Settings, evidence: Evidence) -> Reference:
         if origin.sha256
         else origin == evidence.origins[0] and data.source is data.baseline
     )
+    notes = baseline.row_counts.notes
+    if data.id and data.id not in baseline.id_columns:
+        notes += (f"The baseline has no column {quoted(data.id)}, so only its exact repeats are allowed for.",)
     return Reference(
         "baseline",
         profile_of(baseline.whole, dependences.whole),
@@ -87,7 +91,7 @@ def _data_baseline(settings: Settings, evidence: Evidence) -> Reference:
             {(g.column, g.value): profile_of(g, dependences.within(g, False)) for g in baseline.segments}, evidence
         ),
         origin,
-        baseline.row_counts.notes,
+        notes,
         dependences.exact_repeats(baseline.whole),
         (same_source and same_table) or holds_rows_of(baseline.tallies[0], evidence.tallies[0]),
     )

@@ -2,12 +2,19 @@
 
 from evreport.data.evidence import RowCounts
 from evreport.data.load import load_evidence, load_rows
+from evreport.errors import InputError
 from evreport.evaluation.evaluate import matrix_of
 from evreport.metrics.threshold_table import ThresholdTable, threshold_table
+from evreport.naming import setting
 from evreport.settings import Settings
 
 
 def threshold_tables(settings: Settings, legacy: bool) -> tuple[list[ThresholdTable], RowCounts]:
+    if settings.data.outcomes_known in ("flagged", "passed"):
+        raise InputError(
+            f"R's statistics need outcomes on both sides of the threshold, and {setting('outcomes_known')} says that "
+            "one side has none. Make a review, which gives the figures that can be known."
+        )
     if legacy:
         from evreport.parity.legacy import legacy_table_for
 

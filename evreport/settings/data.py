@@ -47,7 +47,7 @@ def _scales(written: Any) -> dict[str, str] | None:
     if isinstance(written, str):
         written = {name.strip(): scale for name, _, scale in (part.rpartition("=") for part in written.split(","))}
     if written is not None and not (
-        isinstance(written, Mapping) and all(str(s).strip() in _SCALES for s in written.values())
+        isinstance(written, Mapping) and all(name and str(s).strip() in _SCALES for name, s in written.items())
     ):
         raise ValueError(f"give each column one of {', '.join(_SCALES)}, as in pct=percent,points=low.")
     return {str(name): scale.strip() for name, scale in written.items()} if written else None
@@ -150,7 +150,7 @@ class DataSettings(Section):
                 raise ValueError(f"{setting(name)} names {repeated[0]!r} twice. Name each column once.")
         if (self.outcomes is None) != (not self.key):
             raise ValueError(f"{setting('outcomes')} and {setting('key')} go together. Give both, or neither.")
-        for name in ("every", "since", "until", "outcome_days"):
+        for name in ("every", "since", "until", "outcome_days", "as_of"):
             if getattr(self, name) and not self.date:
                 raise ValueError(f"{setting(name)} needs a column of dates. Name it with {setting('date', ...)}.")
         if self.since and self.until and self.since > self.until:

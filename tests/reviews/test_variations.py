@@ -52,6 +52,45 @@ def test_outcomes_on_one_side(rows, change, options, expected):
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["models"][0]["recall"]["value"] is None
 
 
+@pytest.mark.parametrize(
+    "options", [{"outcomes_known": "passed", "capacity": 250}, {"outcomes_known": "flagged", "min_recall": 0.9}]
+)
+def test_a_constraint_that_needs_the_other_side_is_not_judged(rows, options):
+    result = review(rows, threshold=0.5, emp="credit", **options, **VALUES)
+    assert (status(result, "constraint"), result.decision.advice.action) == ("not_run", "wait")
+    assert result.to_dict()["models"][0]["maximum_profit"] is None
+
+
+def test_one_side_has_not_shifted_from_both(random, rows):
+    flagged = sound(random, 20_000).query("p >= 0.4")
+    for now, before in ((rows, flagged), (flagged, rows)):
+        result = review(now, baseline=before, threshold=0.4, outcomes_known="flagged")
+        assert (kinds(result), status(result, "shift"), status(result, "gini_fall")) == ([], "not_run", "passed")
+
+
+def test_bins_that_are_off_with_all_the_scores_fail_without_a_finding(rows):
+    result = review(rows.assign(p=expit(logit(rows.p) + 0.3)))
+    assert (kinds(result), status(result, "calibration_bins")) == (["calibration"], "failed")
+
+
+def test_rows_after_the_day_of_the_outcomes_have_not_matured(rows):
+    excluded = review(rows, date="day", as_of="2025-11-30").to_dict()["excluded"]
+    assert excluded == {"not matured": (rows.day >= "2025-12-01").sum()}
+
+
+def test_a_mistyped_year_is_not_the_day_of_the_outcomes(rows):
+    rows.loc[0, "day"] = pd.Timestamp("2125-03-01")
+    with pytest.raises(ev.InputError, match="2125-03-01, is in the future"):
+        review(rows, date="day", outcome_days=30)
+    with pytest.raises(ev.InputError, match="not matured"):
+        review(rows, date="day", outcome_days=30, as_of="0001-01-01")
+
+
+def test_a_baseline_without_the_identifier_is_pointed_out(random, rows):
+    result = review(rows.assign(who=rows.index // 2), id="who", baseline=sound(random, 500))
+    assert "The baseline has no column 'who'" in str(result)
+
+
 def test_grades_that_stop_at_the_threshold(random):
     rows = graded(random, 20_000, GRADES, GRADE_SHARES)
     assert kinds(review(rows.query("p >= 0.04"), threshold=0.04)) == ["one_sided"]

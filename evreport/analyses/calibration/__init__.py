@@ -46,7 +46,9 @@ from evreport.metrics.catalog import NOT_PROBABILITIES
 from evreport.metrics.threads import parallel_map
 from evreport.settings.report import Limits as Limits
 
+_CLEARLY = 0.001
 _SAMPLED_FROM = 3
+_IF_LATE = " If they are merely late, say how many days they take with the setting outcome_days."
 _IF_SAMPLED = (
     "If these rows are a sample that keeps more of the positives, every total here is off: name its weights with the "
     "setting weight. If not, recalibrate the scores."
@@ -95,9 +97,10 @@ class Calibration(Analysis):
         for each in own.bins:
             p_value, gap = count_p_value(each), log_odds_gap(each)
             if abs(level) >= math.log(limits.odds_amber) and level * gap > 0 and each.mean_score < 1:
-                # Where all the scores are off, a bin is a fault of its own only if it is off by more.
+                # Where all the scores are off, a bin counts as off by more only if it clearly is.
                 odds = each.mean_score / (1 - each.mean_score) * math.exp(level)
-                p_value = max(p_value, count_p_value(each, odds / (1 + odds)))
+                if count_p_value(each, odds / (1 + odds)) * len(own.bins) > _CLEARLY:
+                    gap = min(gap, level, key=abs)
             ends = list(
                 dict.fromkeys(f"{fmt.threshold(end, 3, as_percent=True)}" for end in (each.lowest, each.highest))
             )
@@ -144,7 +147,8 @@ class Calibration(Analysis):
             OUTCOME_COUNT, review, part, log_odds_gap(whole), count_p_value(whole), **in_words(review, whole)
         )
         if result.direction < 0:
-            return replace(result, halts_advice=True)
+            may_be_late = part.scope == "period" and review.settings.data.outcome_days is None
+            return replace(result, remedy=result.remedy + _IF_LATE * may_be_late, halts_advice=True)
         return replace(result, remedy="Check the scores’ scale, and recalibrate them{where} if that is right.")
 
     def section(self, review: Evaluation) -> Iterator[Block]:

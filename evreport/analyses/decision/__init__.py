@@ -88,7 +88,7 @@ class DecisionAnalysis(Analysis):
                 tied_thresholds=column.scale.sign * point.tally.thresholds[ties[:MOST_TIES]] + 0.0,
                 tied_threshold_count=len(ties),
                 statistics=_statistics(review, point),
-                maximum_profit=maximum_profit(review.settings.decision, point.tally),
+                maximum_profit=None if review.one_sided else maximum_profit(review.settings.decision, point.tally),
             )
             for column, point, ties, curves in zip(
                 review.columns, points, review.best_entries, review.model_curves, strict=True
@@ -131,6 +131,8 @@ class DecisionAnalysis(Analysis):
                 yield result.tested(lead.p_below(0) if lead.value else 1)
         if not review.has_threshold:
             yield CONSTRAINT.not_run(_NO_THRESHOLD, applies=False)
+        elif review.one_sided and review.has_unknowable_constraints:
+            yield CONSTRAINT.not_run(review.one_sided.reason)
         elif constraints := sentences.constraints(review):
             yield CONSTRAINT.conclude(review.overall, "green" if self._is_allowed else "amber", constraints=constraints)
         else:

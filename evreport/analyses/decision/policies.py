@@ -145,7 +145,9 @@ def decide(review: Evaluation, point: OperatingPoint) -> Decision:
         bootstrap = replace(bootstrap, roughness=min(effect(*_around(tally, best, 1000)) / near_effect, 1))
         gain = corrected_gain(bootstrap, start, proposed, effect(start, proposed)).scaled(tally.total)
         proposal = policy(proposed, sign * rounded + 0.0)
-        if review.has_threshold and not policies["today"].allowed:
+        if review.has_unknowable_constraints:
+            advice = Advice("wait")
+        elif review.has_threshold and not policies["today"].allowed:
             advice = Advice("comply", proposal, gain)
         else:
             advice = (

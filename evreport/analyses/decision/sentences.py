@@ -92,6 +92,8 @@ def _threshold_advice(review: Evaluation, decision: Decision) -> str:
     now = units.threshold(today.threshold)
     if proposed.action == "impossible":
         return f"No threshold meets all the constraints ({constraints(review)}). Relax one."
+    if review.one_sided and review.has_unknowable_constraints:
+        return f"No threshold can be recommended: the constraints cannot be judged, since {review.one_sided.reason}."
     if proposed.policy is None or proposed.gain is None:
         return "No threshold can be recommended: there is too little data."
     more, change = proposed.policy.flagged - today.flagged, units.change(proposed.gain)

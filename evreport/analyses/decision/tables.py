@@ -33,12 +33,14 @@ def _known_cells(review: Evaluation) -> dict[str, float]:
 def policy_table(review: Evaluation, decision: Decision) -> Table:
     rows, units = [], review.units
     shown = {key: policy for key, policy in decision.policies.items() if key != "today" or review.has_threshold}
+    # Among cases that are passed today, a policy can only flag more.
+    adds = bool(review.one_sided and review.one_sided.known == "passed")
     for key, policy in shown.items():
-        name = f"Flag {WHOM[key]}" if key in WHOM else f"{key.capitalize()} ({units.threshold(policy.threshold)})"
+        threshold = review.champion.threshold if adds and math.isinf(policy.threshold) else policy.threshold
+        name = f"Flag {WHOM[key]}" if key in WHOM else f"{key.capitalize()} ({units.threshold(threshold)})"
+        flagged = {"More flagged" if adds else "Flagged": _cases(review, policy.flagged)}
         amounts = {"Per case": units.money(policy.per_case), "Total": units.total(policy.total)}
-        rows.append(
-            {"Policy": name if policy.allowed else f"{name}*", "Flagged": _cases(review, policy.flagged), **amounts}
-        )
+        rows.append({"Policy": name if policy.allowed else f"{name}*", **flagged, **amounts})
     all_allowed = all(policy.allowed for policy in shown.values())
     note = "" if all_allowed else f"* Breaks a constraint: {constraints(review)}."
     return Table(rows, "Beside the alternatives", note, strong=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -74,8 +74,9 @@ def row_faults(
     if data.since or data.until:
         first, last = max(data.since or EARLIEST, EARLIEST), min(data.until or LATEST, LATEST)
         faults[OUTSIDE_PERIOD] = ~faults[MISSING_DATE] & (before(first) | ~before(last + timedelta(days=1)))
-    if data.outcome_days and data.as_of:
-        first_open = min(max(data.as_of - timedelta(days=data.outcome_days - 1), EARLIEST), LATEST)
+    if data.date and data.as_of:
+        as_of = min(max(data.as_of, EARLIEST), LATEST)
+        first_open = min(max(as_of - timedelta(days=(data.outcome_days or 0) - 1), EARLIEST), LATEST)
         faults[NOT_MATURED] = ~faults[MISSING_DATE] & ~before(first_open)
     if data.outcomes_known in ("flagged", "passed") and settings.decision.threshold is not None:
         (scores, dtype), scale = champion, data.scale_of(data.score[0])
@@ -86,6 +87,16 @@ def row_faults(
         missing = is_missing(rule.column)
         faults[rule.if_missing] = faults[rule.if_missing] | missing if rule.if_missing in faults else missing
     return faults
+
+
+def as_of_latest(settings: Settings, latest: date | None) -> Settings:
+    """With the source's latest date as the day of the outcomes. One mistyped year would let every row mature."""
+    if latest and latest > datetime.now(UTC).date() + timedelta(days=1):
+        raise InputError(
+            f"The latest date in {quoted(settings.data.date or '')}, {latest}, is in the future, so the outcomes were "
+            f"not taken then. Correct it, or give their day with {setting('as_of', ...)}."
+        )
+    return settings.with_data(as_of=latest)
 
 
 def terms_of(settings: Settings, columns: Mapping[str, Any], by_class: Callable[[Any, Any], Any]) -> dict[str, Any]:

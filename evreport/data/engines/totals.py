@@ -16,7 +16,7 @@ from evreport.data.checking.dates import time_zone
 from evreport.data.checking.identifiers import Hashes
 from evreport.data.checking.numbers import from_percent
 from evreport.data.checking.rows import Rows, check_periods
-from evreport.data.checking.rules import as_read, number_rules, scores_only, terms_of
+from evreport.data.checking.rules import as_of_latest, as_read, number_rules, scores_only, terms_of
 from evreport.data.coded import Coded
 from evreport.data.engines import expressions
 from evreport.data.engines.engine import Engine
@@ -43,7 +43,7 @@ def engine_evidence(engine: Engine, settings: Settings, accumulators: Sequence[A
     if data.date and not dates:
         return None
     if dates and data.lacks_as_of:
-        settings = settings.with_data(as_of=latest_day(engine, settings, dates))
+        settings = as_of_latest(settings, latest_day(engine, settings, dates))
     screening = screen_rows(engine, settings, dates)
     rows = EngineRows(engine, settings, screening, screening.rows, screening.row_counter.evaluated)
     unlabelled = EngineRows(engine, scores_only(settings), screening, screening.unlabelled, screening.unlabelled_rows)
