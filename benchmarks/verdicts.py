@@ -8,10 +8,10 @@ from multiprocessing import get_context
 
 import numpy as np
 
-from benchmarks import complaints  # noqa: F401
 from benchmarks.harness import print_table
 from benchmarks.populations import panel, review, sound
-from benchmarks.scenarios import FAULTS, SOUND, VALUES
+from benchmarks.scenarios import FAULTS, SOUND
+from benchmarks.scenarios.common import VALUES
 from benchmarks.simulation import shown
 
 SIZES = (2000, 20_000, 100_000)

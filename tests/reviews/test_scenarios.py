@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import evreport as ev
-from benchmarks import complaints  # noqa: F401
 from benchmarks.populations import kinds, review, sound
-from benchmarks.scenarios import FAULTS, GRADES, SOUND
+from benchmarks.scenarios import FAULTS, SOUND
+from benchmarks.scenarios.common import GRADES
 
 
 @pytest.mark.parametrize("title", FAULTS)

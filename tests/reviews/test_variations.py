@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 import evreport as ev
 from benchmarks.populations import Schedule, in_points, kinds, review, sound, weakened
-from benchmarks.scenarios import GRADE_SHARES, GRADES, VALUES, advice, graded, status, with_open_outcomes
+from benchmarks.scenarios.common import GRADE_SHARES, GRADES, VALUES, advice, graded, status, with_open_outcomes
 
 POINTS = {"threshold": 620, "lower_is_positive": True}
 

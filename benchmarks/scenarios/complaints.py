@@ -7,7 +7,17 @@ import pandas as pd
 
 import evreport as ev
 from benchmarks.populations import Schedule, kinds, panel, review, sound
-from benchmarks.scenarios import EVERYTHING, FAULTS, SOUND, VALUES, advice, is_calm, month_fault, scenario, sound_months
+from benchmarks.scenarios.common import (
+    EVERYTHING,
+    FAULTS,
+    SOUND,
+    VALUES,
+    advice,
+    is_calm,
+    scenario,
+)
+from benchmarks.scenarios.scheduled import month_fault
+from benchmarks.scenarios.sound_data import sound_months
 
 
 def blames_the_data(result):
