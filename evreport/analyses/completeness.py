@@ -21,7 +21,6 @@ LEAST_EXPECTED_ROWS = 20
 _LEAST_COPIED_ROWS = 100
 _REPEATS_AMBER, _REPEATS_RED = 1.25, 1.5
 _CLEARLY = 0.001
-_SEASON_SWING = 1.33
 CHECK_THE_FEED = "Check that the source is complete."
 
 DUPLICATES = Check(
@@ -65,7 +64,7 @@ VOLUME = Check(
     topic="volume",
     title="number of rows",
     rule="Amber under {limits.volume_low:g} or over {limits.volume_high:g} times the median of the latest periods",
-    says="there are {rows} rows, where about {usual} are usual",
+    says="there {rows}, where about {usual} are usual",
     remedy="Check that the source holds every row, and each only once.",
     is_drift=True,
     halts_advice=True,
@@ -158,25 +157,28 @@ def _against_earlier(
         yield VOLUME.not_run(f"it takes {LEAST_PERIODS} earlier periods")
         return
     rows, middle, limits = part.volume.rows, median(usual), review.settings.limits
-    is_off = not limits.volume_low * middle <= rows <= limits.volume_high * middle
-    is_off = is_off and not _is_seasonal(
-        period, others, lambda each: rows / _SEASON_SWING <= each.volume.rows <= rows * _SEASON_SWING
-    )
-    result = VOLUME.conclude(
-        part, "amber" if is_off else "green", rows=fmt.count(rows), usual=fmt.about(middle).split(".")[0]
-    )
+
+    def is_near(other: float) -> bool:
+        return limits.volume_low * other <= rows <= limits.volume_high * other
+
+    is_off = not (is_near(middle) or _is_seasonal(period, others, lambda each: is_near(each.volume.rows)))
+    words = {
+        "rows": f"{'is' if rows == 1 else 'are'} {fmt.plural(rows, 'row')}",
+        "usual": fmt.about(middle).split(".")[0],
+    }
+    result = VOLUME.conclude(part, "amber" if is_off else "green", **words)
     # Few rows vary by chance, and the median is worth about two periods' rows.
     yield result.tested(binomial_p_value(rows, rows + 2 * middle, 1 / 3) if is_off else 1, 1 if rows > middle else -1)
 
 
 def _is_seasonal(period: Period, others: Sequence[Part], is_alike: Callable[[Part], bool]) -> bool:
-    """Whether it is like the period a year away, and unlike most between: a fault that has lasted is no season."""
+    """Whether it is like the period a year away, and unlike half of those between: a fault that has lasted is no season."""
     middle = period.start + (period.last_day - period.start) / 2
     for away in (-364, 364):
         label = Period.containing(middle + timedelta(away), period.every).label
         between = [each for each in others if min(label, period.label) < each.value < max(label, period.label)]
         if any(each.value == label and is_alike(each) for each in others):
-            return sum(map(is_alike, between)) < len(between) / 2
+            return sum(map(is_alike, between)) <= len(between) / 2
     return False
 
 

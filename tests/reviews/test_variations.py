@@ -167,6 +167,7 @@ def test_a_column_that_follows_time_has_no_vanishing_segments(rows):
     assert kinds(review(rows, by="sample", date="day")) == []
 
 
-def test_a_season_that_ends_each_february_is_no_gap(shared):
+@pytest.mark.parametrize("every", ["month", "quarter"])
+def test_a_season_that_ends_each_february_is_no_gap(shared, every):
     options = {"score": "prob1", "truth": "prob1_outcome", "positive": 1, "negative": 0, "date": "date"}
-    assert kinds(ev.review(shared / "data/fte_nfl_games.csv", **options)) == []
+    assert kinds(ev.review(shared / "data/fte_nfl_games.csv", every=every, **options)) == []
