@@ -21,6 +21,7 @@ LEAST_EXPECTED_ROWS = 20
 _LEAST_COPIED_ROWS = 100
 _REPEATS_AMBER, _REPEATS_RED = 1.25, 1.5
 _CLEARLY = 0.001
+_MOST_KEPT, _MOST_IN_A_YEAR = 54, 366
 CHECK_THE_FEED = "Check that the source is complete."
 
 DUPLICATES = Check(
@@ -79,17 +80,19 @@ class Completeness(Analysis):
         self._days, self._results = evidence.days, dict[Part, list[CheckResult]]()
         earlier = list(review.earlier)
         if review.period or len(review.periods) < 2:
-            self._results[review.overall] = list(_against_earlier(review, review.overall, earlier, review.period))
+            self._results[review.overall] = list(
+                _against_earlier(review, review.overall, earlier, earlier, review.period)
+            )
             return
-        for part in review.periods:
+        for position, part in enumerate(review.periods):
             is_whole = is_whole_period(review, part, self._days)
-            results = list(_against_earlier(review, part, earlier, part.value if is_whole else None))
+            around = review.periods[max(position - _MOST_IN_A_YEAR, 0) : position + _MOST_IN_A_YEAR]
+            results = list(_against_earlier(review, part, earlier, around, part.value if is_whole else None))
             self._results[part] = results
             # A period that fails stays out of what is usual, so that a lasting fault does not fade.
             failed = {r.check.kind for r in results if r.status == "failed" and (r.p_value or 0) < _CLEARLY}
-            earlier.append(
-                replace(part, failed_checks=frozenset(failed if is_whole else {VOLUME.kind, MISSING_DAYS.kind}))
-            )
+            failed = failed if is_whole else {VOLUME.kind, MISSING_DAYS.kind}
+            earlier = _telling([*earlier, replace(part, failed_checks=frozenset(failed))])
 
     def judge_part(self, review: Evaluation, part: Part) -> list[CheckResult]:
         if part.scope == "overall" and part not in self._results:
@@ -122,6 +125,13 @@ def is_whole_period(review: Evaluation, part: Part, days: Sequence[date]) -> boo
     return first <= period.start and period.last_day <= last
 
 
+def _telling(earlier: list[Part]) -> list[Part]:
+    """The latest, and the latest without a fault, so that years of days take no more than linear time."""
+    sound = [part for part in earlier if not part.failed_checks]
+    kept = {*earlier[-_MOST_KEPT:], *sound[-_MOST_KEPT:]}
+    return [part for part in earlier if part in kept]
+
+
 def _sound(earlier: Sequence[Part], *checks: Check) -> list[Part]:
     return [part for part in earlier if part.failed_checks.isdisjoint(check.kind for check in checks)]
 
@@ -136,15 +146,14 @@ def _longest_usual(gap: int) -> float:
 
 
 def _against_earlier(
-    review: Evaluation, part: Part, earlier: Sequence[Part], label: str | None
+    review: Evaluation, part: Part, earlier: Sequence[Part], others: Sequence[Part], label: str | None
 ) -> Iterator[CheckResult]:
-    """`label` names the period that the part fills, if it fills one."""
+    """`label` names the period that the part fills, if it fills one. `others` may show a season."""
     yield _duplicates(review, part, earlier)
     if label is None:
         yield from (check.not_run("there are no earlier periods", applies=False) for check in (MISSING_DAYS, VOLUME))
         return
     period = Period.parse(label, review.settings.every)
-    others = earlier if review.period else review.periods
     yield _missing_days(part, earlier, others, period)
     if period.every == "day":
         earlier = [
@@ -172,7 +181,7 @@ def _against_earlier(
 
 
 def _is_seasonal(period: Period, others: Sequence[Part], is_alike: Callable[[Part], bool]) -> bool:
-    """Whether it is like the period a year away, and unlike half of those between: a fault that has lasted is no season."""
+    """Whether it is like the period a year away, and unlike half between: a lasting fault is no season."""
     middle = period.start + (period.last_day - period.start) / 2
     for away in (-364, 364):
         label = Period.containing(middle + timedelta(away), period.every).label
