@@ -88,9 +88,12 @@ def site_without_events(random, rows):
 
 @scenario(SOUND, "Medicine: most patients have one reading, and a few have dozens")
 def uneven_patients(random, rows):
+    """A column with a value on over 1% of the rows is not guessed at, and page one asks for `id`."""
+    named = {"id": "MRN"} if rows < 10_000 else {}
+
     def cohort():
         frame = panel(random, rows // 4, months=48, persistence=0.98)
         readings = np.minimum(random.zipf(1.7, rows // 4), 48).repeat(48)
         return frame[frame.index % 48 < readings].rename(columns={"customer_id": "MRN"})
 
-    return [is_calm(review(cohort(), baseline=cohort(), by="region", threshold=0.4, **VALUES))]
+    return [is_calm(review(cohort(), baseline=cohort(), by="region", threshold=0.4, **named, **VALUES))]

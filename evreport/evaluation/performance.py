@@ -65,7 +65,7 @@ def performance(
         extras = (None, INDEPENDENT) if point.model else (unlabelled, point.dependence)
         own = profile(tally, point.auc, sign * column.threshold, profile_cells, *extras)
     if profile_cells and point.is_probability:
-        effect = max(point.dependence.on("observed_over_expected", point.model), 1)
+        effect = max(point.dependence.on_count(point.model), 1)
         overall_bin = calibration_bin(tally, 0, len(tally) - 1, lambda *_: effect)
     unknown = dict.fromkeys(one_sided.unknown_metrics, undefined(one_sided.reason)) if one_sided else {}
     return Performance(

@@ -36,6 +36,10 @@ class Dependence:
         """For the share of positives among the scores from `low` to `high`."""
         return self.effect
 
+    def on_count(self, model: int) -> float:
+        """For the number of positives, against what the scores expect."""
+        return self.effect
+
     def on_value_between(self, one: float, other: float) -> float:
         """For the change in the champion's value from one threshold to another."""
         return self.effect
@@ -142,9 +146,20 @@ class Clustered(Dependence):
 
     def on_rate_between(self, low: float, high: float, model: int = 0) -> float:
         among = self._flags(model, low) & (self._scores[model] <= high)
-        # A bin without positives shows no variation, and then its customers are all there is to go by.
-        is_pure = not 0 < np.count_nonzero(self._y & among) < np.count_nonzero(among)
-        return max(self._effect(among * 1.0 if is_pure else self._centred(self._y, among)), 1)
+        if_alike = self._effect(among * 1.0)
+        if self._has_few_of_a_class(self._y[among]):
+            return max(if_alike, 1)
+        # A few large customers make a bin's own effect erratic, so it is at least what all the rows' likeness implies.
+        likeness = min((self.on("prevalence") - 1) / (self.effect - 1), 1) if self.effect > 1 else 0
+        return max(self._effect(self._centred(self._y, among)), 1 + likeness * (if_alike - 1), 1)
+
+    def on_count(self, model: int) -> float:
+        return self.effect if self._has_few_of_a_class(self._y) else self.on("observed_over_expected", model)
+
+    def _has_few_of_a_class(self, is_positive: Flags) -> bool:
+        """Few customers show little variation, and then their numbers of rows are all there is to go by."""
+        positives = np.count_nonzero(is_positive)
+        return bool(min(np.divide((positives, len(is_positive) - positives), self.rows_per_customer)) < LEAST_CUSTOMERS)
 
     def on_value_between(self, one: float, other: float) -> float:
         return self._effect(self._centred((self._flags(0, one) != self._flags(0, other)) * self._values[1]))
