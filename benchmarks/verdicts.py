@@ -54,9 +54,9 @@ def main(pool, seeds):
         return list(pool.map(partial(trial, title, rows), range(seeds if rows < 10**5 else seeds // 4), chunksize=2))
 
     def alarms(title, rows):
-        """Over at least 200 reviews, since a share of 5% cannot be told from fewer."""
+        """Over at least 200 reviews. A schedule's alarms come in runs, so the middle size gets more schedules."""
         reviews = len(trial(title, SIZES[0], 0))
-        wanted = range(max(-(-200 // reviews), seeds // 4))
+        wanted = range(max(-(-200 // reviews), seeds if rows == 20_000 else seeds // 4))
         return 1 - np.mean(list(pool.map(partial(trial, title, rows), wanted, chunksize=2)))
 
     headings = ["Scenario", *(f"{rows:,} rows" for rows in SIZES)]
