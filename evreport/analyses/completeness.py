@@ -9,6 +9,7 @@ from evreport.analyses.base import Analysis
 from evreport.analyses.checks import Cause, Check, CheckResult
 from evreport.data.evidence import Evidence
 from evreport.document import format as fmt
+from evreport.evaluation.drift import CLEARLY
 from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
 from evreport.metrics.calibration import binomial_p_value
@@ -20,7 +21,6 @@ LEAST_PERIODS, _RECENT_PERIODS = 3, 5
 LEAST_EXPECTED_ROWS = 20
 _LEAST_COPIED_ROWS = 100
 _REPEATS_AMBER, _REPEATS_RED = 1.25, 1.5
-_CLEARLY = 0.001
 _MOST_KEPT, _MOST_IN_A_YEAR = 54, 366
 CHECK_THE_FEED = "Check that the source is complete."
 
@@ -90,7 +90,7 @@ class Completeness(Analysis):
             results = list(_against_earlier(review, part, earlier, around, part.value if is_whole else None))
             self._results[part] = results
             # A period that fails stays out of what is usual, so that a lasting fault does not fade.
-            failed = {r.check.kind for r in results if r.status == "failed" and (r.p_value or 0) < _CLEARLY}
+            failed = {r.check.kind for r in results if r.status == "failed" and (r.p_value or 0) < CLEARLY}
             failed = failed if is_whole else {VOLUME.kind, MISSING_DAYS.kind}
             earlier = _telling([*earlier, replace(part, failed_checks=frozenset(failed))])
 

@@ -95,12 +95,10 @@ def _segments_that_stop(
 ) -> Iterator[tuple[Part, CheckResult]]:
     """Within one source: segments that each of the first periods has, and a later one lacks."""
     shares = {part: own for part in periods if (own := crossings.shares(column, part.value))}
+    if not shares:
+        return
     first = list(shares.values())[:LEAST_PERIODS]
-    usual = (
-        {value: median(own[value] for own in first) for value in first[0] if all(value in own for own in first)}
-        if first
-        else {}
-    )
+    usual = {value: median(own[value] for own in first) for value in first[0] if all(value in own for own in first)}
     for part, now in list(shares.items())[LEAST_PERIODS:]:
         # Where others take their place, the column follows time, as one of samples or of model versions does.
         if sum(share for value, share in now.items() if value not in usual) < _NEARLY_NONE:

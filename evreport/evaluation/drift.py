@@ -29,6 +29,9 @@ from evreport.storable import Real, Reals
 
 Against = Literal["baseline", "earlier periods", "other segments"]
 
+CLEARLY = 0.001
+"""The p-value under which a fault is taken as real before the review's tests have shared out their chance."""
+
 
 @dataclass(frozen=True, eq=False)
 class Drift:

@@ -10,7 +10,15 @@ from evreport.data.dependence import Dependences
 from evreport.data.evidence import Evidence, Group, Origin
 from evreport.document import format as fmt
 from evreport.document.blocks import Verdict
-from evreport.evaluation.drift import Against, Drift, drift_from, drift_from_peers, has_enough, has_rows_for_psi
+from evreport.evaluation.drift import (
+    CLEARLY,
+    Against,
+    Drift,
+    drift_from,
+    drift_from_peers,
+    has_enough,
+    has_rows_for_psi,
+)
 from evreport.evaluation.one_sided import OneSided
 from evreport.evaluation.performance import Performance, operating_point, performance, without_outcomes
 from evreport.evaluation.volume import Volume, longest_gap
@@ -21,7 +29,6 @@ from evreport.periods import Period
 from evreport.settings import Settings
 
 Scope = Literal["overall", "segment", "period"]
-_CLEARLY = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +147,7 @@ class PartMaker:
             part = self.set_against(part, group, earlier, "earlier periods")
             yield part
             # Once a fault has shown clearly, its size alone keeps a period out.
-            is_off = part.drift and part.drift.is_off(self.settings.limits, 1 if has_drifted else _CLEARLY)
+            is_off = part.drift and part.drift.is_off(self.settings.limits, 1 if has_drifted else CLEARLY)
             has_drifted = bool(is_off) and has_rows_for_psi(part.champion.profile, self._least)
             if not has_drifted:
                 earlier = pooled([each for each in (earlier, part.champion.profile) if each])

@@ -140,9 +140,9 @@ def history_of(reviews: Sequence[StoredReview], settings: Settings, evidence: Ev
     sound: dict[tuple[str, str] | None, list[Profile]] = defaultdict(list)
     drifting: set[tuple[str, str] | None] = set()
     was_always_wrong = False
-    same_model = [each for each in reviews if _profiles(each, settings, evidence)[0]]
-    for review in same_model:
-        whole, parts = _profiles(review, settings, evidence)
+    profiled = ((each, *_profiles(each, settings, evidence)) for each in reviews)
+    same_model = [(review, whole, parts) for review, whole, parts in profiled if whole]
+    for review, whole, parts in same_model:
         drifts: dict[tuple[str, str] | None, Drift | None] = {None: review.drift}
         drifts |= {_plain(part.column, part.value): part.drift for part in review.segments}
         # Once a fault has shown, its size alone keeps a later review out.
@@ -153,7 +153,7 @@ def history_of(reviews: Sequence[StoredReview], settings: Settings, evidence: Ev
             # Scores that moved from wrong to right were mended, so what is usual starts anew.
             sound, drifting = defaultdict(list), set()
         was_always_wrong = is_wrong and (was_always_wrong or not sound)
-        if whole and None not in drifting:
+        if None not in drifting:
             sound[None].append(whole)
             for (column, value), own in parts.items():
                 sound[column, value] += [] if _plain(column, value) in drifting else [own]

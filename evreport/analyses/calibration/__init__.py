@@ -37,6 +37,7 @@ from evreport.document.chart import axis as axis
 from evreport.document.chart import whiskers as whiskers
 from evreport.document.chart import with_intervals as with_intervals
 from evreport.document.curve_charts import today_line as today_line
+from evreport.evaluation.drift import CLEARLY
 from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
 from evreport.metrics.calibration import CalibrationBin, brier_parts, calibration_bins
@@ -46,7 +47,6 @@ from evreport.metrics.catalog import NOT_PROBABILITIES
 from evreport.metrics.threads import parallel_map
 from evreport.settings.report import Limits as Limits
 
-_CLEARLY = 0.001
 _SAMPLED_FROM = 3
 _IF_LATE = " If they are merely late, say how many days they take with the setting outcome_days."
 _IF_SAMPLED = (
@@ -99,7 +99,7 @@ class Calibration(Analysis):
             if abs(level) >= math.log(limits.odds_amber) and level * gap > 0 and each.mean_score < 1:
                 # Where all the scores are off, a bin counts as off by more only if it clearly is.
                 odds = each.mean_score / (1 - each.mean_score) * math.exp(level)
-                if count_p_value(each, odds / (1 + odds)) * len(own.bins) > _CLEARLY:
+                if count_p_value(each, odds / (1 + odds)) * len(own.bins) > CLEARLY:
                     gap = min(gap, level, key=abs)
             ends = list(
                 dict.fromkeys(f"{fmt.threshold(end, 3, as_percent=True)}" for end in (each.lowest, each.highest))

@@ -14,6 +14,7 @@ from evreport.analyses.calibration.odds import (
     log_odds_gap,
 )
 from evreport.analyses.checks import CheckResult
+from evreport.evaluation.drift import CLEARLY
 from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
 from evreport.metrics.calibration import CalibrationBin
@@ -56,7 +57,7 @@ def late_periods(review: Evaluation) -> dict[Part, CalibrationBin]:
         late.append(early.pop())
     # Scores that have shifted upwards fall short too, but then the cause is another.
     if not (late and early) or any(
-        part.drift and part.drift.psi >= limits.psi_amber and part.drift.psi_p_value < 0.001 for part in late
+        part.drift and part.drift.psi >= limits.psi_amber and part.drift.psi_p_value < CLEARLY for part in late
     ):
         return {}
     before, since = (_together([bins[part] for part in parts]) for parts in (early, late))

@@ -49,7 +49,6 @@ CALIBRATION = Check(
     remedy="Recalibrate the scores{where} before reading them as probabilities.",
     limits=("odds_amber", "odds_red"),
     ideal=1,
-    explains=("calibration_bins",),
     contrast=lambda now, _: (math.exp(abs(level := intercept(now).value)), 1 if level > 0 else -1),
 )
 SLOPE = Check(
