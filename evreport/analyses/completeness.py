@@ -13,6 +13,7 @@ from evreport.evaluation.drift import CLEARLY
 from evreport.evaluation.evaluate import Evaluation
 from evreport.evaluation.parts import Part
 from evreport.metrics.calibration import binomial_p_value
+from evreport.metrics.repeats import can_show_repeats
 from evreport.metrics.stability import is_near_copy
 from evreport.periods import Period
 
@@ -78,6 +79,7 @@ class Completeness(Analysis):
 
     def __init__(self, review: Evaluation, evidence: Evidence) -> None:
         self._days, self._results = evidence.days, dict[Part, list[CheckResult]]()
+        self._shows_copies = bool(evidence.id_columns) or can_show_repeats(evidence.tallies[0])
         earlier = list(review.earlier)
         if review.period or len(review.periods) < 2:
             self._results[review.overall] = list(
@@ -97,7 +99,12 @@ class Completeness(Analysis):
     def judge_part(self, review: Evaluation, part: Part) -> list[CheckResult]:
         if part.scope == "overall" and part not in self._results:
             return [check.not_run("there are too few whole periods") for check in (DUPLICATES, MISSING_DAYS, VOLUME)]
-        return self._results.get(part, [])
+        return [
+            DUPLICATES.not_run("so few distinct scores show copies only with an identifier")
+            if each.check is DUPLICATES and each.status == "passed" and not self._shows_copies
+            else each
+            for each in self._results.get(part, [])
+        ]
 
     def judge(self, review: Evaluation) -> Iterator[CheckResult]:
         yield self._stops_early(review)

@@ -34,6 +34,11 @@ def mean_tie(tally: Tally) -> float:
     return max(map(_mean_tie, _rows_at_scores(tally)))
 
 
+def can_show_repeats(tally: Tally) -> bool:
+    """A few grades tie so often that copies of their rows look like any others."""
+    return len(tally) > _LEAST_CELLS or bool(np.count_nonzero(np.concatenate(_rows_at_scores(tally))) >= _LEAST_CELLS)
+
+
 def repeats(tally: Tally) -> float:
     """How often a row stands in the data, which is also the factor on every variance. 1 unless far beyond chance."""
     if tally.tops is not None or len(tally) - 1 > tally.rows / 1.02:

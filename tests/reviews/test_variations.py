@@ -100,6 +100,8 @@ def test_grades_that_stop_at_the_threshold(random):
 def test_copies_of_graded_rows_show_by_their_identifier(random):
     now, before = (graded(random, 20_000, GRADES, GRADE_SHARES).rename_axis("loan_id").reset_index() for _ in range(2))
     assert kinds(review(pd.concat([now, now]), baseline=before)) == ["duplicates"]
+    assert status(review(now, baseline=before), "duplicates") == "passed"
+    assert status(review(pd.concat([now, now])[["p", "y"]], baseline=before), "duplicates") == "not_run"
 
 
 @pytest.mark.parametrize("odds", [3, 0])
